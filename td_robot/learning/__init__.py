@@ -1,0 +1,1 @@
+"""Update rules, traces, exploration, schedules and planning."""

@@ -1,0 +1,1 @@
+"""ROS messages in and out. The only importer of rclpy."""

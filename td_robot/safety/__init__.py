@@ -1,0 +1,1 @@
+"""The command filter, and why it stopped the robot."""

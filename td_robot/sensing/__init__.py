@@ -1,0 +1,1 @@
+"""Message fields to a clean reading in the base frame."""

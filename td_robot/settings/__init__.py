@@ -1,0 +1,1 @@
+"""Setting declarations, scenarios and robot profiles."""

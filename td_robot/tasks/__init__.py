@@ -1,0 +1,1 @@
+"""Readings to features, reward and outcome; actions to velocities."""

@@ -1,0 +1,1 @@
+"""The offline loop, evaluation, replay, sweeps and studies."""

@@ -1,0 +1,1 @@
+"""Grids, shapes and occupancy maps, and their free space."""

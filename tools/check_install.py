@@ -40,7 +40,8 @@ def new_python(folder):
 
 
 def files_in(folder):
-    return {path.relative_to(folder) for path in folder.rglob("*") if path.is_file()}
+    files = (path for path in folder.rglob("*") if path.is_file() and path.suffix != ".pyc")
+    return {path.relative_to(folder) for path in files}
 
 
 def assert_complete(prefix, source):

@@ -51,6 +51,8 @@ class Section(pydantic.BaseModel):
     def _read_as_typed(cls, value: Any, field: Any) -> Any:
         """Accept `Sarsa` and `1e6`, but not the `yes` and `2.5` that pydantic makes 1 and 2."""
         kind = field.outer_type_
+        if field.allow_none and str(value).strip().lower() == "auto" and not _is(kind, str):
+            return None
         if typing.get_origin(kind) is Literal:
             return value.strip().lower() if isinstance(value, str) else value
         if _is(kind, bool) or not _is(kind, int | float) or value is None:
@@ -89,7 +91,8 @@ def expectation(field: Any) -> str:
         low = f" from {limits.ge:,}" if limits.ge is not None else ""
         low = f" above {limits.gt:,}" if limits.gt is not None else low
         high = f" {'up ' * (limits.ge is None)}to {limits.le:,}" if limits.le is not None else ""
-        return ("a whole number" if _is(kind, int) else "a number") + low + high
+        auto = ", or auto" if field.allow_none else ""
+        return ("a whole number" if _is(kind, int) else "a number") + low + high + auto
     if _is(kind, Section):
         return "the keys " + ", ".join(f.alias for f in kind.__fields__.values())
     return "text" if _is(kind, str) else "a list"

@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-import functools
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -20,12 +19,17 @@ class Record:
     Without numba it is an ordinary object, which is faster there.
     """
 
+    _layout: ClassVar[Any]
+
+    def __init_subclass__(cls) -> None:
+        cls._layout = _describe(cls)
+
     def __new__(cls, **values: float) -> Any:
-        layout = _layout(cls)
-        if unknown := values.keys() - set(layout.names or ()):
+        layout = cls._layout
+        if unknown := values.keys() - set(layout.names):
             raise TypeError(f"{cls.__name__} has no field {sorted(unknown)}")
         record = np.zeros(1, layout)[0] if COMPILED else super().__new__(cls)
-        for name in layout.names or ():
+        for name in layout.names:
             setattr(record, name, _PYTHON[layout[name].kind](values.get(name, 0)))
         return record
 
@@ -39,14 +43,13 @@ def is_record(value: object) -> bool:
 
 def fields_of(record: Any) -> dict[str, Any]:
     """A record's fields as plain Python values."""
-    layout = record.dtype if COMPILED else _layout(type(record))
+    layout = record.dtype if COMPILED else record._layout
     return {name: _PYTHON[layout[name].kind](getattr(record, name)) for name in layout.names}
 
 
-@functools.cache
-def _layout(record_class: type) -> np.dtype[Any]:
+def _describe(record_class: type) -> Any:
     fields = [
-        (name, _STORAGE[getattr(kind, "__name__", kind)])
+        (name, _STORAGE[str(getattr(kind, "__name__", kind))])
         for name, kind in record_class.__annotations__.items()
     ]
     if taken := [name for name, _ in fields if hasattr(np.record, name)]:

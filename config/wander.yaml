@@ -1,0 +1,3 @@
+# Keep moving through cluttered rooms without contact.
+task:
+  kind: wander

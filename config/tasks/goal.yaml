@@ -1,6 +1,11 @@
+# The defaults of every scenario with task.kind: goal.
 task:
   kind: goal
+
+# m/s and rad/s: five arcs, and two turns on the spot.
 actions: [[0.2, 0], [0.2, 0.75], [0.2, -0.75], [0.2, 1.5], [0.2, -1.5], [0, 1.5], [0, -1.5]]
+
+# Nothing here says where the robot is, so a policy carries over to other worlds.
 features:
   bearing: {kind: goal_bearing, edges: [-120, -60, -25, -8, 8, 25, 60, 120]}
   distance: {kind: goal_distance, edges: [0.4, 0.8]}
@@ -9,21 +14,28 @@ features:
   front_right: {kind: sector, from_deg: -54, to_deg: -18, edges: [0.26, 0.36, 0.55]}
   left: {kind: sector, from_deg: 54, to_deg: 108, edges: [0.25, 0.4]}
   right: {kind: sector, from_deg: -108, to_deg: -54, edges: [0.25, 0.4]}
-  last: {kind: last_action}
+  turning: {kind: angular_velocity, edges: [-0.3, 0.3]}  # lets it hold on to a way round
+
+# Small tilings learn the broad rules in minutes. The large one learns their exceptions.
 tilings:
-  - [bearing, last]
   - [bearing, distance]
-  - [front, front_left, front_right]
+  - [front_left, left]
+  - [front_right, right]
+  - [front, turning]
   - [bearing, front, front_left, front_right, left, right]
-reward: {step: -0.1, goal: 5, collision: -20, progress: 5, blocked: -0.3}
+
+# The safety filter prevents most contacts, so `blocked` is what teaches avoidance.
+reward: {step: -0.05, progress: 5, goal: 5, blocked: -1, collision: -20}
+
 learning:
   algorithm: sarsa_lambda
-  alpha: {start: 0.2, end: 0.005, shape: exponential}
+  alpha: {start: 0.6, end: 0.03, shape: exponential}
   gamma: 0.97
-  lambda: 0.75
+  lambda: 0.8
   trace_cutoff: 0.03
 exploration:
-  epsilon: {start: 0.1, end: 0.0, over: 0.9}
+  epsilon: {start: 0.2, end: 0.0, over: 0.9}
+
 lidar: {beams: 40}
 sim: {range_noise_m: 0.01}
-run: {steps: 2000000}
+run: {steps: 1000000}

@@ -32,6 +32,7 @@ def describe(world: World) -> dict[str, Any]:
         "free": int(np.count_nonzero(cells == FREE)),
         "occupied": int(np.count_nonzero(cells > FREE)),
         "unknown": int(np.count_nonzero(cells == UNKNOWN)),
+        "notes": list(world.notes),
     }
 
 
@@ -61,12 +62,12 @@ def _marks(world: World) -> Any:
     marks = np.full(occupancy.cells.shape, _SOLID, np.uint8)
     marks[occupancy.cells == FREE] = _FREE
     marks[occupancy.cells == UNKNOWN] = _UNKNOWN
-    movers = mover_circles(world.geometry) if world.kind == "shapes" else []
-    starts = [world.start] if world.start else []
-    for mark, places in ((_MOVER, movers), (_GOAL, world.goals), (_START, starts)):
-        for x_m, y_m, *_ in places:
-            row = math.floor((y_m - occupancy.origin.y_m) / occupancy.resolution_m)
-            column = math.floor((x_m - occupancy.origin.x_m) / occupancy.resolution_m)
+    movers = mover_circles(world.geometry).tolist() if world.kind == "shapes" else []
+    starts = [list(world.start)] if world.start else []
+    for mark, places in ((_MOVER, movers), (_GOAL, world.goals.tolist()), (_START, starts)):
+        for place in places:
+            row = math.floor((place[1] - occupancy.origin.y_m) / occupancy.resolution_m)
+            column = math.floor((place[0] - occupancy.origin.x_m) / occupancy.resolution_m)
             if 0 <= row < marks.shape[0] and 0 <= column < marks.shape[1]:
                 marks[row, column] = mark
     return marks[::-1]

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from td_robot.base.errors import InputError
 from td_robot.base.jit import Floats, Ints, inlined, kernel, unsigned
 from td_robot.base.planar import Pose, length
-from td_robot.worlds.geometry import clearances, without_movers
+from td_robot.worlds.geometry import still_clearances
 from td_robot.worlds.world import World
 
 SPACING_M = 0.05
@@ -32,6 +32,7 @@ class _Lattice(NamedTuple):
     xs_m: Floats
     ys_m: Floats
     spacing_m: float
+    passage_m: float
     clearances_m: Floats
     passable: NDArray[np.bool_]
 
@@ -83,8 +84,8 @@ def _lattice(world: World, passage_m: float, limit_m: float = 0.0) -> _Lattice:
     )
     # With this much room at both ends, not even the longest step can cross a wall.
     passage_m = max(passage_m, 1.12 * spacing_m)
-    room_m = clearances(without_movers(world.geometry), xs_m, ys_m, max(passage_m, limit_m))
-    return _Lattice(xs_m, ys_m, spacing_m, room_m, room_m >= passage_m)
+    room_m = still_clearances(world.geometry, xs_m, ys_m, max(passage_m, limit_m))
+    return _Lattice(xs_m, ys_m, spacing_m, passage_m, room_m, room_m >= passage_m)
 
 
 def _region(
@@ -101,11 +102,25 @@ def _region(
             f"{world.name}: the start ({around[0]:g}, {around[1]:g}) has no room for a robot "
             f"that needs {passage_m:g} m of clearance; choose a start in free space"
         )
-    if around is None:
-        sizes = np.bincount(labels.ravel())
-        sizes[0] = 0
-        label = label or int(sizes.argmax())
-    return labels == label
+    return labels == (label or _main_label(world, lattice, labels))
+
+
+def _main_label(world: World, lattice: _Lattice, labels: Ints) -> int:
+    """The largest region, unless it is the outdoors around a building of some size.
+
+    Many saved maps have their unexplored surroundings read as free.
+    """
+    sizes = np.bincount(labels.ravel())
+    sizes[0] = 0
+    largest = int(sizes.argmax())
+    outdoors_size, sizes[largest] = sizes[largest], 0
+    second = int(sizes.argmax())
+    # Just far enough from the edges to be passable, the outdoors runs all around the map.
+    inset = _MARGIN + math.ceil(lattice.passage_m / lattice.spacing_m) + 1
+    inner = labels[inset:-inset, inset:-inset]
+    rim = np.concatenate([inner[:1], inner[-1:], inner[:, :1], inner[:, -1:]], axis=None)
+    is_outdoors = world.kind == "map" and np.count_nonzero(rim == largest) > len(rim) / 2
+    return second if is_outdoors and sizes[second] > outdoors_size / 50 else largest
 
 
 def _label_at(lattice: _Lattice, labels: Ints, point: tuple[float, float]) -> int:

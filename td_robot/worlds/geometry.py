@@ -37,19 +37,19 @@ class Layout(Record):
     orbiters_end: int
     movers_end: int
     circles_end: int
-    aligned_boxes_end: int
     boxes_end: int
 
 
 class Geometry(NamedTuple):
     """Either shapes or cells, within a solid rectangular boundary.
 
-    `shapes` has a row for each orbiter, path follower, still circle, axis-aligned box, turned
-    box and leg of a mover, in that order.
+    `shapes` has a row for each orbiter, path follower, still circle, box and leg of a mover, in
+    that order.
 
     `room[plane, row, column]` counts free cells from that cell on, itself included: the side of
     the largest free square into each quadrant, then the free run to the right and to the left.
-    It is 0 in a solid cell, and has a solid ring around the world's own cells.
+    It is 0 in a solid cell, and has a solid ring around the world's own cells. A quadrant's plane
+    is mirrored so that its squares extend to higher rows and columns.
     """
 
     layout: Layout
@@ -68,7 +68,7 @@ def cell_geometry(
     for to_bottom, rows in enumerate((np.s_[:], np.s_[::-1])):
         upward = _runs_upward(free[rows])
         for to_left, columns in enumerate((np.s_[:], np.s_[::-1])):
-            squares = room[to_left + 2 * to_bottom, rows, columns]
+            squares = room[to_left + 2 * to_bottom]
             np.minimum(upward[:, columns], room[RUN_RIGHT + to_left, rows, columns], out=squares)
             for row in range(len(squares) - 2, 0, -1):
                 diagonal = np.minimum(squares[row + 1, 1:], MAX_ROOM - 1) + 1
@@ -105,9 +105,17 @@ def private_copy(geometry: Geometry) -> Geometry:
 
 
 def without_movers(geometry: Geometry) -> Geometry:
-    fields, movers = fields_of(geometry.layout), int(geometry.layout.movers_end)
-    ends = {name: max(end - movers, 0) for name, end in fields.items() if name.endswith("_end")}
-    return Geometry(Layout(**fields | ends), geometry.shapes[movers:], geometry.room)
+    return _shapes_between(geometry, geometry.layout.movers_end, geometry.layout.boxes_end)
+
+
+def _shapes_between(geometry: Geometry, first: int, end: int) -> Geometry:
+    fields = fields_of(geometry.layout)
+    ends = {
+        name: min(max(row, first), end) - first
+        for name, row in fields.items()
+        if name.endswith("_end")
+    }
+    return Geometry(Layout(**fields | ends), geometry.shapes[first:end], geometry.room)
 
 
 @inlined
@@ -194,8 +202,15 @@ def _cell_clearance(
     """Search the rows outward, until a row is farther than the nearest cell found."""
     x, y = in_cells(layout, x_m, y_m)
     row, column = unsigned(y), unsigned(x)
+    from_top, from_right = (
+        unsigned(room.shape[1] - 1 - int(y)),
+        unsigned(room.shape[2] - 1 - int(x)),
+    )
     square = min(
-        room[0, row, column], room[1, row, column], room[2, row, column], room[3, row, column]
+        room[0, row, column],
+        room[1, row, from_right],
+        room[2, from_top, column],
+        room[3, from_top, from_right],
     )
     limit = limit_m / layout.resolution_m
     if float(square) - 1.0 >= limit:
@@ -220,7 +235,7 @@ def _cell_clearance(
 def _end_of_run(room: NDArray[np.uint8], plane: int, row: int, column: int, step: int) -> int:
     """The column of the first solid cell from `column` on."""
     while True:
-        run = int(float(room[plane, unsigned(row), unsigned(column)]))
+        run = int(np.int64(room[plane, unsigned(row), unsigned(column)]))
         column += step * run
         if run < MAX_ROOM:
             return column
@@ -236,8 +251,25 @@ def _fill_clearances(
             clearances_m[row, column] = clearance(geometry, xs_m[column], ys_m[row], limit_m)
 
 
-def clearances(geometry: Geometry, xs_m: Floats, ys_m: Floats, limit_m: float) -> Floats:
-    """`clearance` at every crossing of `ys_m`, the rows, and `xs_m`."""
-    clearances_m = np.empty((len(ys_m), len(xs_m)))
-    _fill_clearances(geometry, xs_m, ys_m, float(limit_m), clearances_m)
-    return clearances_m
+def still_clearances(geometry: Geometry, xs_m: Floats, ys_m: Floats, limit_m: float) -> Floats:
+    """The clearance from still obstacles at each crossing of `ys_m`, the rows, and `xs_m`."""
+
+    def measure(part: Geometry, xs_m: Floats, ys_m: Floats) -> Floats:
+        clearances_m = np.empty((len(ys_m), len(xs_m)))
+        _fill_clearances(part, xs_m, ys_m, float(limit_m), clearances_m)
+        return clearances_m
+
+    # Each shape is measured only near itself, or the cost would be area times shapes.
+    nearest_m = measure(_shapes_between(geometry, 0, 0), xs_m, ys_m)
+    for row in range(geometry.layout.movers_end, geometry.layout.boxes_end):
+        shape = geometry.shapes[row]
+        reach_x_m = reach_y_m = shape[RADIUS]
+        if row >= geometry.layout.circles_end:
+            half_x_m, half_y_m, cos, sin = np.abs(shape[HALF_X:])
+            reach_x_m, reach_y_m = cos * half_x_m + sin * half_y_m, sin * half_x_m + cos * half_y_m
+        columns = np.abs(xs_m - shape[X]) <= reach_x_m + limit_m
+        rows = np.abs(ys_m - shape[Y]) <= reach_y_m + limit_m
+        own_m = measure(_shapes_between(geometry, row, row + 1), xs_m[columns], ys_m[rows])
+        window = np.ix_(rows, columns)
+        nearest_m[window] = np.minimum(nearest_m[window], own_m)
+    return nearest_m

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 from td_robot.base.errors import InputError
 from td_robot.base.jit import Floats, Ints, kernel
 from td_robot.worlds.free_space import default_start
-from td_robot.worlds.geometry import Geometry, clearance, clearances, without_movers
+from td_robot.worlds.geometry import Geometry, clearance, still_clearances, without_movers
 from td_robot.worlds.world import World
 
 FLOOR, WALL, CLIFF, GOAL = range(4)
@@ -97,7 +97,7 @@ def cut_into_cells(
             "choose a start in free space"
         )
     xs_m, ys_m = _cell_centres(world, cell_size_m, x_m, y_m)
-    floor = clearances(geometry, xs_m, ys_m, clearance_m) >= clearance_m
+    floor = still_clearances(geometry, xs_m, ys_m, clearance_m) >= clearance_m
     across, down = floor[:, :-1] & floor[:, 1:], floor[:-1] & floor[1:]
     _close_tight_moves(geometry, xs_m, ys_m, float(cell_size_m), 0.0, clearance_m, across)
     _close_tight_moves(geometry, xs_m, ys_m, 0.0, -float(cell_size_m), clearance_m, down)

@@ -45,7 +45,8 @@ def load_world(path: Path, cell_size_m: float = 0.4) -> World:
     content = read_yaml(path)
     keys = {str(key).strip().lower() for key in content}
     if "bounds_m" not in keys and keys & MapFile.__fields__.keys():
-        return World(name, "map", read_map(path, content))
+        occupancy, notes = read_map(path, content)
+        return World(name, "map", occupancy, notes=notes)
     if not keys & ShapeFile.__fields__.keys():
         raise InputError(
             f"{name} is not a world; a shape world has the key bounds_m, and a Nav2 map has image"

@@ -20,6 +20,11 @@ MAX_PIXELS = 36_000_000
 MAX_SIDE_PIXELS = 30_000
 MIN_RESOLUTION_M, MAX_RESOLUTION_M = 0.001, 10.0
 
+_SIZE_ADVICE = (
+    f"the limit is {MAX_PIXELS:,} pixels, and {MAX_SIDE_PIXELS:,} a side; crop it or scale it down"
+)
+_UNEXPLORED_GREY = 205
+
 # Pillow knows many more, some of which run outside programs.
 _IMAGE_FORMATS = ("PPM", "PNG", "BMP", "JPEG", "GIF", "TIFF")
 
@@ -60,15 +65,24 @@ class MapFile(Section):
         return value
 
 
-def read_map(path: Path, content: dict[Any, Any]) -> OccupancyMap:
-    """The map that `content`, the YAML in `path`, describes."""
+def read_map(path: Path, content: dict[Any, Any]) -> tuple[OccupancyMap, tuple[str, ...]]:
+    """The map that `content`, the YAML in `path`, describes, and what may surprise its owner."""
     file = validate(MapFile, content, str(path))
-    levels, white, opaque = _read_image(path.parent / file.image, f"{path}: image")
-    cells = _occupancy_of_levels(file, white)[levels]
+    levels, opaque = _read_image(path.parent / file.image, f"{path}: image")
+    meanings = _occupancy_of_levels(file)
+    cells = meanings[levels]
     if file.mode != "raw":
         cells[~opaque] = UNKNOWN
-    # AMCL and the costmaps ignore the origin's yaw, so the robot's world is the unturned one.
-    return OccupancyMap(cells[::-1].copy(), file.resolution, Pose(*file.origin[:2], 0.0))
+    notes = []
+    if file.origin[2] != 0:
+        notes.append("The origin's yaw is ignored, as it is by Nav2's AMCL and costmaps.")
+    if meanings[_UNEXPLORED_GREY] == FREE and (levels == _UNEXPLORED_GREY).any():
+        notes.append(
+            f"Grey {_UNEXPLORED_GREY}, which map savers write for unexplored space, reads as free. "
+            "If it should be unknown, set free_thresh to 0.196."
+        )
+    origin = Pose(file.origin[0], file.origin[1], 0.0)
+    return OccupancyMap(cells[::-1].copy(), file.resolution, origin), tuple(notes)
 
 
 def check_map_size(columns: int, rows: int, source: str) -> None:
@@ -76,30 +90,25 @@ def check_map_size(columns: int, rows: int, source: str) -> None:
         raise InputError(f"{source} has {columns:,} x {rows:,} pixels; {_SIZE_ADVICE}")
 
 
-_SIZE_ADVICE = (
-    f"the limit is {MAX_PIXELS:,} pixels, and {MAX_SIDE_PIXELS:,} a side; crop it or scale it down"
-)
-
-
-def _occupancy_of_levels(file: MapFile, white: int) -> NDArray[np.int8]:
+def _occupancy_of_levels(file: MapFile) -> NDArray[np.int8]:
     """The cell that each grey level stands for. Nav2 compares in float32, so this does too."""
-    shade = np.arange(white + 1, dtype=np.float32) / np.float32(white)
+    levels = np.arange(256)
     if file.mode == "raw":
-        percent = np.rint(shade * 255)
-        return np.where(percent <= OCCUPIED, percent, UNKNOWN).astype(np.int8)
+        return np.where(levels <= OCCUPIED, levels, UNKNOWN).astype(np.int8)
+    shade = levels.astype(np.float32) / np.float32(255)
     darkness = shade if file.negate else np.float32(1) - shade
     free, occupied = np.float32(file.free_thresh), np.float32(file.occupied_thresh)
-    cells = np.full(white + 1, UNKNOWN, np.int8)
+    cells = np.full(len(levels), UNKNOWN, np.int8)
     if file.mode == "scale":
         between = (free < darkness) & (darkness < occupied)
-        cells[between] = np.rint((darkness[between] - free) / (occupied - free) * 100)
+        cells[between] = np.floor((darkness[between] - free) / (occupied - free) * 100 + 0.5)
     cells[darkness >= occupied] = OCCUPIED
     cells[darkness <= free] = FREE
     return cells
 
 
-def _read_image(path: Path, field: str) -> tuple[NDArray[Any], int, NDArray[np.bool_]]:
-    """An image's grey levels, the level of white, and which pixels are opaque."""
+def _read_image(path: Path, field: str) -> tuple[NDArray[Any], NDArray[np.bool_]]:
+    """An image's grey levels from 0 to 255, and which pixels are opaque."""
     from PIL import Image
 
     source = f"{field} {path}"
@@ -114,10 +123,10 @@ def _read_image(path: Path, field: str) -> tuple[NDArray[Any], int, NDArray[np.b
                 check_map_size(*image.size, source)
                 if image.mode.startswith("I"):  # 16 bits, which `convert` would clip to 8
                     levels = np.asarray(image).clip(0, 65535)
-                    return levels, 65535, levels != image.info.get("transparency", -1)
+                    return levels // 257, levels != image.info.get("transparency", -1)
                 has_alpha = "A" in image.mode or "transparency" in image.info
                 grey = (image.convert("RGBA") if has_alpha else image).convert("LA")
-                return np.asarray(grey.getchannel(0)), 255, np.asarray(grey.getchannel(1)) == 255
+                return np.asarray(grey.getchannel(0)), np.asarray(grey.getchannel(1)) == 255
     except InputError:
         raise
     except Image.DecompressionBombError:

@@ -16,9 +16,8 @@ from td_robot.worlds.geometry import (
     COLUMNS,
     Geometry,
     Layout,
-    clearances,
     move_obstacles,
-    without_movers,
+    still_clearances,
 )
 from td_robot.worlds.occupancy import FREE, OCCUPIED, OccupancyMap
 
@@ -74,10 +73,10 @@ class Box(Section):
         return size
 
     def row(self) -> Row:
-        (length_m, width_m), yaw_rad = self.size_m, math.radians(self.yaw_deg)
+        cos, sin = math.cos(math.radians(self.yaw_deg)), math.sin(math.radians(self.yaw_deg))
         if self.yaw_deg % 90 == 0:  # exactly, which cos and sin would miss
-            return _box_row(self.at_m, length_m, width_m, *(round(f(yaw_rad)) for f in _COS_SIN))
-        return _box_row(self.at_m, length_m, width_m, *(f(yaw_rad) for f in _COS_SIN))
+            cos, sin = round(cos), round(sin)
+        return _box_row(self.at_m, self.size_m[0], self.size_m[1], cos, sin)
 
 
 class Segment(Section):
@@ -170,9 +169,7 @@ def shape_geometry(file: ShapeFile) -> Geometry:
     movers: list[Orbiter | Patroller] = [*file.orbiters, *file.patrollers]
     circles = [(*circle.at_m, circle.radius_m, 0.0, 0.0, 0.0) for circle in file.circles]
     boxes = [box.row() for box in file.boxes] + [segment.row() for segment in file.segments]
-    aligned = [box for box in boxes if box[-1] == 0]
-    turned = [box for box in boxes if box[-1] != 0]
-    ends = list(itertools.accumulate(map(len, (movers, circles, aligned, turned))))
+    ends = list(itertools.accumulate([len(movers), len(circles), len(boxes)]))
     moving: list[Row] = []
     legs: list[Row] = []
     for mover in movers:
@@ -188,10 +185,9 @@ def shape_geometry(file: ShapeFile) -> Geometry:
         orbiters_end=len(file.orbiters),
         movers_end=ends[0],
         circles_end=ends[1],
-        aligned_boxes_end=ends[2],
-        boxes_end=ends[3],
+        boxes_end=ends[2],
     )
-    shapes = np.array([*moving, *circles, *aligned, *turned, *legs], float).reshape(-1, COLUMNS)
+    shapes = np.array([*moving, *circles, *boxes, *legs], float).reshape(-1, COLUMNS)
     geometry = Geometry(layout, shapes, np.zeros((0, 0, 0), np.uint8))
     if movers:
         move_obstacles(geometry, 0.0)
@@ -210,14 +206,12 @@ def rasterised(geometry: Geometry) -> OccupancyMap:
     )
     # Just under half a cell, so that a face on a cell's edge leaves that cell free.
     reach_m = 0.495 * cell_m
-    touched = clearances(without_movers(geometry), xs_m, ys_m, reach_m) < reach_m
+    touched = still_clearances(geometry, xs_m, ys_m, reach_m) < reach_m
     return OccupancyMap(np.where(touched, OCCUPIED, FREE).astype(np.int8), cell_m, origin)
 
 
-_COS_SIN = math.cos, math.sin
-
-
 def _box_row(centre: Row, length_m: float, width_m: float, cos: float, sin: float) -> Row:
+    """A box along the axes is stored unturned, which rays are cast on faster."""
     if cos == 0:
         length_m, width_m = width_m, length_m
     if cos == 0 or sin == 0:

@@ -32,6 +32,7 @@ class World:
     goals: Floats = field(default_factory=lambda: np.zeros((0, 2)))
     goal_area: tuple[float, float, float, float] | None = None
     grid: Grid | None = None
+    notes: tuple[str, ...] = ()  # sentences on what in the file may not do as its author expects
 
     @cached_property
     def geometry(self) -> Geometry:

@@ -65,6 +65,7 @@ class Session:
 
     def status(self) -> dict[str, Any]:
         """Plain numbers for progress displays. Means are over the latest episodes."""
+        success = outcomes.TIMEOUT if self.scene.settings.task.kind == "wander" else outcomes.GOAL
         tally, recent = self.learner.tally, np.array(self._recent).reshape(-1, 3)
         return {
             "steps": int(tally.steps),
@@ -72,7 +73,7 @@ class Session:
             "progress": min(float(progress(self.learner.limits, tally)), 1.0),
             "epsilon": float(self.learner.agent.rule.epsilon),
             "return": float(recent[:, RETURN].mean()) if len(recent) else None,
-            "success": float(np.mean(recent[:, OUTCOME] == outcomes.GOAL)) if len(recent) else None,
+            "success": float(np.mean(recent[:, OUTCOME] == success)) if len(recent) else None,
         }
 
     def checkpoint_is_due(self, patience: float = 1.0) -> bool:

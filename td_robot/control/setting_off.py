@@ -12,7 +12,6 @@ from td_robot.control.tick import Controller, begin_afresh
 from td_robot.learning.rules import forget
 from td_robot.safety import reasons
 from td_robot.safety.filter import LOST_BEYOND_FENCE_M, halt
-from td_robot.sensing.reading import Frame, compose, frame_at, inverse
 from td_robot.tasks import grid, lidar
 from td_robot.tasks.cells import NO_CELL
 from td_robot.worlds import grids
@@ -26,8 +25,12 @@ def configure(controller: Controller, scene: Scene, simulated: bool) -> None:
     task.course.teleports = simulated and settings.run.teleport and settings.run.mode != "watch"
     envelope.trusts_empty_scans = simulated
     fence_m = settings.safety.geofence_m
+    if not simulated and scene.world_is_saved:
+        # Protection that was switched off for training does not stay off on a real robot.
+        envelope.avoids_obstacles |= "safety.avoid_obstacles" not in scene.overrides
+        fence_m = fence_m if "safety.geofence_m" in scene.overrides else fence_m or None
     if fence_m is None:
-        fence_m = 0.0 if simulated else _usual_fence_m(scene)
+        fence_m = 0.0 if simulated or settings.run.mode == "watch" else _usual_fence_m(scene)
     envelope.fence_m = fence_m
     centre_fence(controller, scene.start.x_m, scene.start.y_m)
     if isinstance(task, lidar.LidarTask):
@@ -42,13 +45,6 @@ def centre_fence(controller: Controller, x_m: float, y_m: float) -> None:
     if isinstance(controller.task, lidar.LidarTask):
         spacing = controller.task.places.spacing
         spacing.fence_m, spacing.fence_x_m, spacing.fence_y_m = envelope.fence_m, x_m, y_m
-
-
-def anchor_at_start(scene: Scene, pose: Frame) -> Frame:
-    """The frame that `pose` is given in, placed in the world so that `pose` is the start."""
-    anchor = Frame()
-    compose(frame_at(scene.start), inverse(pose), anchor)
-    return anchor
 
 
 def is_lost(controller: Controller) -> bool:

@@ -6,6 +6,7 @@ import math
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from td_robot.worlds.geometry import mover_circles
 from td_robot.worlds.grids import CLIFF, GOAL, WALL
@@ -51,15 +52,16 @@ def draw(world: World, columns: int, rows: int) -> str:
     return "\n".join("".join(line).rstrip() for line in characters)
 
 
-def _marks(world: World) -> Any:
+def _marks(world: World) -> NDArray[Any]:
     """What each cell shows, with rows from the top."""
     if (grid := world.grid) is not None:
         kinds = [grid.kinds == kind for kind in (WALL, CLIFF, GOAL)]
-        marks = np.select(kinds, [_SOLID, _CLIFF, _GOAL], _FREE)
-        marks.flat[grid.start] = _START
-        return marks
+        grid_marks = np.select(kinds, [_SOLID, _CLIFF, _GOAL], _FREE)
+        grid_marks.flat[grid.start] = _START
+        return grid_marks
     occupancy = world.occupancy
-    marks = np.full(occupancy.cells.shape, _SOLID, np.uint8)
+    rows, columns = occupancy.cells.shape
+    marks = np.full((rows, columns), _SOLID, np.uint8)
     marks[occupancy.cells == FREE] = _FREE
     marks[occupancy.cells == UNKNOWN] = _UNKNOWN
     movers = mover_circles(world.geometry).tolist() if world.kind == "shapes" else []
@@ -68,12 +70,12 @@ def _marks(world: World) -> Any:
         for place in places:
             row = math.floor((place[1] - occupancy.origin.y_m) / occupancy.resolution_m)
             column = math.floor((place[0] - occupancy.origin.x_m) / occupancy.resolution_m)
-            if 0 <= row < marks.shape[0] and 0 <= column < marks.shape[1]:
+            if 0 <= row < rows and 0 <= column < columns:
                 marks[row, column] = mark
     return marks[::-1]
 
 
-def _cropped(marks: Any) -> Any:
+def _cropped(marks: NDArray[Any]) -> NDArray[Any]:
     """Without the margins that are wholly unknown."""
     known = marks != _UNKNOWN
     if not known.any():

@@ -1,6 +1,7 @@
 """Rays and clearances against brute-force geometry that shares no code with them."""
 
 import cmath
+import itertools
 import math
 import os
 import subprocess
@@ -9,7 +10,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from hypothesis import assume, given, settings
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from td_robot.base.validation import validate
@@ -142,15 +143,16 @@ def test_a_lattice_of_clearances_equals_single_ones(seed):
     assert still_clearances(geometry, xs, ys, 0.4) == pytest.approx(expected, abs=1e-12)
 
 
-@quick
-@given(st.integers(-12, 12), st.integers(-12, 12), st.sampled_from([0.05, 0.25, 1.0]))
-def test_no_beam_slips_through_the_corners_of_a_diagonal_wall(half_x, half_y, size):
-    assume(abs(half_x) + abs(half_y) < 14)
+@pytest.mark.parametrize("size", [0.03, 0.05, 1.0])
+@pytest.mark.parametrize("yaw", [0.0, 1e-15, -2e-9, 1e-7])
+def test_beams_along_edges_and_through_corners_stop_at_a_diagonal_wall(size, yaw):
     rows, columns = np.indices((41, 41)) - 20
     geometry = cell_geometry(abs(rows) + abs(columns) == 9, size, -20.5 * size, -20.5 * size)
-    x, y, angles = half_x * size / 2, half_y * size / 2, np.arange(16) * math.pi / 8
-    ends = complex(x, y) + cast(geometry, x, y, angles) * np.exp(1j * angles)
-    assert (abs(ends.real) + abs(ends.imag)).max() <= 9.000001 * size
+    angles = np.arange(16) * math.pi / 8
+    for x, y in itertools.product((np.arange(-4, 5) * size / 2).tolist(), repeat=2):
+        ranges = cast(geometry, x, y, angles, yaw)
+        ends = (complex(x, y) + ranges * np.exp(1j * (angles + yaw))) / size
+        assert abs(ends.real) + abs(ends.imag) == pytest.approx(8.5, abs=0.5001)
 
 
 def test_beams_along_the_axes_measure_by_hand():

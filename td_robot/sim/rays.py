@@ -80,8 +80,12 @@ def cast_rays(
 
 @reduction
 def _nonzero(part: float) -> float:
-    """Part of a direction, turned imperceptibly if need be, so that it has an inverse."""
-    return part if abs(part) > 1e-100 else 1e-100
+    """Part of a direction, which has an inverse.
+
+    A beam within a nanoradian of an axis is put on it. Beside a cell's edge, rounding would
+    otherwise decide where it crosses, and be wrong by many cells.
+    """
+    return part if abs(part) > 1e-9 else 1e-100
 
 
 @reduction

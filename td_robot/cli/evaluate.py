@@ -29,7 +29,8 @@ def run(arguments: argparse.Namespace) -> dict[str, Any]:
     for name, score in {"policy": result, **result["baselines"]}.items():
         print(
             f"{name.replace('_', '-'):<11}{_share(score, 'success'):<24}"
-            f"{_share(score, 'collision'):<24}{score['mean_return']:>10.2f}{score['mean_steps']:>9.1f}"
+            f"{_share(score, 'collision'):<24}"
+            f"{score['mean_return']:>10.2f}{score['mean_steps']:>9.1f}"
         )
     if "mean_distance_m" in result:
         print(f"The robot drove {result['mean_distance_m']:.2f} m an episode")

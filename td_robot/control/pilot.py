@@ -45,9 +45,9 @@ class Pilot:
         """Why the robot is not moving as the agent asks, or CLEAR."""
         task = self.controller.task
         reason = self._held or self.controller.safety.verdict.reason
-        waits = isinstance(task, lidar.LidarTask) and task.errand.phase == lidar.IDLE
-        if reason == reasons.CLEAR and waits and self._under_way and not task.brief.draws_goals:
-            return reasons.NO_GOAL
+        if reason == reasons.CLEAR and self._under_way and isinstance(task, lidar.LidarTask):
+            waits = not (task.errand.has_goal or task.brief.draws_goals)
+            return reasons.NO_GOAL if waits else reasons.CLEAR
         return int(reason)
 
     @property

@@ -53,7 +53,7 @@ class RealTime:
 
     def _unsettled(self, scan: Any, now_s: float) -> int:
         bearings, signature = self.pilot.bearings, signature_of(self._odometry)
-        if signature and signature.step_s and not self.pilot.watches:
+        if signature and signature.step_s and self._settle_s and not self.pilot.watches:
             return reasons.WRONG_CLOCK
         waited_s = now_s - self.pacer.scan.first_s
         if waited_s >= 2 * self._settle_s or self.pilot.watches:

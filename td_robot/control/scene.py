@@ -17,6 +17,7 @@ from td_robot.control.policy import FILE_NAME, PolicyFile, read_policy
 from td_robot.settings.scenario import (
     Overrides,
     Scenario,
+    dotted,
     load_scenario,
     saved_scenario,
     shipped_names,
@@ -137,7 +138,7 @@ def _resumed_scene(source: str | None, overrides: dict[str, Any], policy: Policy
         scenario = _saved(policy, overrides)
     else:
         scenario = load_scenario(source, {**overrides, "run.policy": ""})
-    before, now = _dotted(_saved(policy).saved()), _dotted(scenario.saved())
+    before, now = dotted(_saved(policy).saved()), dotted(scenario.saved())
     for key in [*before, *now]:
         fixed = key == "run.seed" or not key.startswith(_MAY_CHANGE_ON_RESUME)
         if fixed and before.get(key) != now.get(key):
@@ -171,13 +172,4 @@ def _meaning(scene: Scene) -> dict[str, Any]:
         return meaning | {"the grid's rows and columns": grid.kinds.shape, "goal cells": goals}
     plain = settings.plain()
     meaning |= {"task.environment": settings.task.environment, "actions": plain["actions"]}
-    return meaning | _dotted(plain["features"], "features.") | {"tilings": settings.tiling_names}
-
-
-def _dotted(data: dict[str, Any], prefix: str = "") -> dict[str, Any]:
-    flat: dict[str, Any] = {}
-    for key, value in data.items():
-        flat |= (
-            _dotted(value, f"{prefix}{key}.") if isinstance(value, dict) else {prefix + key: value}
-        )
-    return flat
+    return meaning | dotted(plain["features"], "features.") | {"tilings": settings.tiling_names}

@@ -9,7 +9,6 @@ from __future__ import annotations
 import math
 import sys
 import time
-from collections.abc import Sequence
 
 from rclpy.node import Node
 
@@ -80,7 +79,7 @@ class Guard:
         self._node.get_logger().warning(f"stopped the base: {why}", throttle_duration_sec=1.0)
 
     def _robot_time_ns(self) -> int:
-        """In the clock of the commands. Without one, 0, which diff_drive_controller takes as now."""
+        """In the commands' clock. Without one it is 0, which diff_drive_controller takes as now."""
         return 0 if self._clock_offset_ns is None else time.monotonic_ns() + self._clock_offset_ns
 
 
@@ -97,7 +96,7 @@ def _settings(node: Node) -> tuple[float, str]:
     return float(timeout_s), cmd_vel_type
 
 
-def main(argv: Sequence[str] | None = None) -> int:
+def main(argv: list[str] | None = None) -> int:
     return run_node("guard", Guard, argv)
 
 

@@ -9,7 +9,6 @@ import math
 import os
 import sys
 import time
-from collections.abc import Sequence
 from concurrent.futures import Future
 from typing import Any
 
@@ -162,7 +161,8 @@ class LearnerProgram:
         if self._session.folder is None:
             response.message = "nothing is being learned, and run.out is not set"
             return response
-        write, answer = self._session.save(), rclpy.task.Future()
+        write = self._session.save()
+        answer: Any = rclpy.task.Future()
         self._saves.append((write, answer))
         await answer
         response.success = write.exception() is None
@@ -170,7 +170,7 @@ class LearnerProgram:
         return response
 
 
-def main(argv: Sequence[str] | None = None) -> int:
+def main(argv: list[str] | None = None) -> int:
     return run_node("learner", LearnerProgram, argv)
 
 

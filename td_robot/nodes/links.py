@@ -98,7 +98,7 @@ class LockstepLink(_Link):
 
     def close(self) -> None:
         if self._pilot.ticks:
-            self._out.send_last_zero(lambda: OLD_STAMP_NS)
+            self._out.send(0.0, 0.0, OLD_STAMP_NS)
 
     def _on_odometry(self, message: Any) -> None:
         signature = signature_of(message)

@@ -148,7 +148,9 @@ class Markers:
             for _ in part
         ]
         labels = [
-            shapes.text(self._frame, "action_labels", action, *path[-1], f"{value:.3g}")
+            shapes.text(
+                self._frame, "action_labels", action, path[-1, 0], path[-1, 1], f"{value:.3g}"
+            )
             for action, (path, value) in enumerate(zip(paths, values, strict=True))
         ]
         return [

@@ -22,7 +22,13 @@ _ROS_OWN = ("use_sim_time", "start_type_description_service", "qos_overrides.")
 
 def given_settings(node: Node) -> tuple[str | None, dict[str, Any]]:
     """The scenario's name, if there is one, and the overrides."""
-    given = {name: one.value for name, one in node.get_parameters_by_prefix("").items()}
+    return settings_from(
+        {name: one.value for name, one in node.get_parameters_by_prefix("").items()}
+    )
+
+
+def settings_from(parameters: dict[str, Any]) -> tuple[str | None, dict[str, Any]]:
+    given = dict(parameters)
     scenario, assignments = given.pop("scenario", None), given.pop("set", None) or []
     if "run.steps" in given and "run.episodes" in given:
         raise InputError("the parameters run.steps and run.episodes are both given; keep one")

@@ -10,27 +10,31 @@ import fcntl
 import itertools
 import json
 import os
+import re
 import signal
 import subprocess
 import sys
 import tempfile
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
+
+from td_robot.base.errors import RunError
 
 PARENT_VARIABLE = "TD_ROBOT_PARENT_PID"  # a node ends if this process is no longer its parent
 STATUS_VARIABLE = "TD_ROBOT_STATUS_FD"  # the learner writes its progress here, as JSON lines
 GRACE_S = 30.0
 
 
+def loopback_only() -> dict[str, str]:
+    """The environment variables that keep ROS discovery on this computer."""
+    humble = {"ROS_LOCALHOST_ONLY": "1"} if os.environ.get("ROS_DISTRO") == "humble" else {}
+    return {"ROS_AUTOMATIC_DISCOVERY_RANGE": "LOCALHOST", "ROS_STATIC_PEERS": "", **humble}
+
+
 def child_environment(confined: bool = True) -> dict[str, str]:
     """What to add to the environment of a node that this process starts."""
-    added = {PARENT_VARIABLE: str(os.getpid())}
-    if confined:
-        added |= {"ROS_AUTOMATIC_DISCOVERY_RANGE": "LOCALHOST", "ROS_STATIC_PEERS": ""}
-        if os.environ.get("ROS_DISTRO") == "humble":
-            added["ROS_LOCALHOST_ONLY"] = "1"
-    return added
+    return {PARENT_VARIABLE: str(os.getpid())} | (loopback_only() if confined else {})
 
 
 def assignments(overrides: Mapping[str, Any]) -> list[str]:
@@ -42,19 +46,25 @@ def assignments(overrides: Mapping[str, Any]) -> list[str]:
 
 
 @contextlib.contextmanager
-def free_namespace() -> Iterator[str]:
-    """`sim`, or `sim2` and so on while other simulations of this user and domain are running."""
-    domain = os.environ.get("ROS_DOMAIN_ID", "").strip().lstrip("0") or "0"
-    for number in itertools.count(1):
-        name = "sim" if number == 1 else f"sim{number}"
-        lock = Path(tempfile.gettempdir(), f"td_robot-{os.getuid()}-{domain}-{name}.lock")
-        with lock.open("a") as file:
+def claim_name(names: Iterable[str], scope: str = "") -> Iterator[str]:
+    """The first of `names` that no other process of this user holds within `scope`."""
+    for name in names:
+        with Path(tempfile.gettempdir(), f"td_robot-{os.getuid()}-{scope}{name}.lock").open(
+            "a"
+        ) as file:
             try:
                 fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
             except BlockingIOError:
                 continue
             yield name
             return
+    raise RunError("every private ROS domain is in use; run fewer tests at once")
+
+
+def free_namespace() -> contextlib.AbstractContextManager[str]:
+    """`sim`, or `sim2` and so on while other simulations are running in this ROS domain."""
+    domain = re.sub(r"^0+|\D", "", os.environ.get("ROS_DOMAIN_ID", ""))
+    return claim_name(itertools.chain(["sim"], (f"sim{n}" for n in itertools.count(2))), domain)
 
 
 class NodeProcess:

@@ -9,7 +9,7 @@ import contextlib
 import os
 import sys
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import Any, Protocol
 
 import rclpy
@@ -65,8 +65,9 @@ class Inbox:
         if not self._entries:
             return time.sleep(max(timeout_s, 0.0))
         if self._wait_set is None:
+            context: Any = self._node.context.handle
             sizes = len(self._entries), 0, 0, 0, 0, 0
-            self._wait_set = rclpy_implementation.WaitSet(*sizes, self._node.context.handle)
+            self._wait_set = rclpy_implementation.WaitSet(*sizes, context)
         wait_set = self._wait_set
         wait_set.clear_entities()
         for subscription, _, _ in self._entries:
@@ -102,7 +103,7 @@ class Program(Protocol):
 
 
 def run_node(
-    name: str, build: Callable[[Node, Inbox], Program], argv: Sequence[str] | None = None
+    name: str, build: Callable[[Node, Inbox], Program], argv: list[str] | None = None
 ) -> int:
     """Run until the program is done or a signal comes. Bad input exits with 2."""
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")

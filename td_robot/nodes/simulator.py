@@ -13,7 +13,6 @@ import os
 import sys
 import time
 from collections import deque
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -108,7 +107,8 @@ class SimulatedRobot:
             self._markers_due_s = now_s + MARKER_PERIOD_S
             circles = mover_circles(self._base.geometry).tolist()
             markers = [
-                shapes.cylinder(MAP, "obstacles", i, *c, shapes.GREY) for i, c in enumerate(circles)
+                shapes.cylinder(MAP, "obstacles", number, x_m, y_m, radius_m, shapes.GREY)
+                for number, (x_m, y_m, radius_m) in enumerate(circles)
             ]
             self._movers_out.publish(MarkerArray(markers=markers))
 
@@ -235,7 +235,7 @@ def _mounting(scene: Scene) -> list[Any]:
     ]
 
 
-def main(argv: Sequence[str] | None = None) -> int:
+def main(argv: list[str] | None = None) -> int:
     return run_node("simulator", SimulatedRobot, argv)
 
 

@@ -31,10 +31,15 @@ def set_stamp(stamp: Any, stamp_ns: int) -> None:
     stamp.sec, stamp.nanosec = divmod(stamp_ns, 10**9)
 
 
+def is_onlooker(endpoint: Any) -> bool:
+    """Whether an endpoint belongs to a tool, such as `ros2 topic echo`, and not to a robot."""
+    return bool(endpoint.node_name.startswith(_ONLOOKERS))
+
+
 def command_types(endpoints: Iterable[Any]) -> list[type]:
     """The command types among some endpoints. Tools that only look on count last."""
     known = [point for point in endpoints if point.topic_type in TYPE_NAMES]
-    proper = [point for point in known if not point.node_name.startswith(_ONLOOKERS)]
+    proper = [point for point in known if not is_onlooker(point)]
     return [TYPE_NAMES[point.topic_type] for point in proper or known]
 
 

@@ -24,6 +24,7 @@ NO_GOAL = _reason("no_goal", "waiting for a goal on goal_pose")
 NOT_STARTED = _reason("not_started", "waiting for ~/start")
 STOPPED = _reason("stopped", "stopped on request; call ~/start to go on")
 SETTLING = _reason("settling", "listening for estop and TF before the first command")
+NO_SIMULATOR = _reason("no_simulator", "waiting for td_robot's simulator; lockstep moves no other")
 ESTOP_RELEASED = _reason("estop_released", "estop is released; call ~/start to go on")
 
 # Faults.
@@ -42,7 +43,6 @@ STALE_SCAN = _reason("stale_scan", "the scan is stale: silent, repeated or behin
 STALE_ODOMETRY = _reason("stale_odometry", "odometry is stale: silent, repeated or behind the scan")
 NO_TRANSFORM = _reason("no_transform", "TF has no transform from robot.pose_frame to odometry")
 NO_BASE = _reason("no_base", "nothing subscribes to cmd_vel; check its name and type")
-NO_SIMULATOR = _reason("no_simulator", "lockstep moves only td_robot's simulator, and waits for it")
 RIVAL_ODOMETRY = _reason(
     "rival_odometry", "odom has a second source; give the simulation a namespace of its own"
 )

@@ -97,6 +97,16 @@ def parse_value(key: str, text: str) -> Any:
     return text if field is not None and field.outer_type_ is str else parse_yaml(text, key)
 
 
+def dotted(data: dict[str, Any], prefix: str = "") -> dict[str, Any]:
+    """Nested mappings as one, with dotted keys."""
+    flat: dict[str, Any] = {}
+    for key, value in data.items():
+        flat |= (
+            dotted(value, f"{prefix}{key}.") if isinstance(value, dict) else {prefix + key: value}
+        )
+    return flat
+
+
 def _resolve(name: str, layers: list[Layer], overrides: Overrides | None, source: str) -> Scenario:
     merged: Layer = {}
     for layer in layers:

@@ -14,3 +14,6 @@ if os.environ.get("ROS_DISTRO") == "humble":
 _launch = importlib.util.find_spec("launch")
 if _launch is not None and _launch.origin is None:
     sys.modules["launch"] = None
+
+# The `ros` fixture is the one that users get. Test modules that need it skip without rclpy.
+pytest_plugins = ["td_robot.nodes.testing"] if importlib.util.find_spec("rclpy") else []

@@ -52,7 +52,7 @@ class Safety(Section):
     reaction_s: float = setting(0.1, "The delay allowed for, beyond one tick.", ge=0, le=5)
     sensor_timeout_s: float | None = setting(
         None,
-        "Stop after this much silence. Auto is 0.4, or 1.5 scans of a slow lidar.",
+        "Stop after this much silence. Auto is 0.36, or 1.5 scans of a slow lidar.",
         gt=0,
         le=60,
     )

@@ -91,7 +91,7 @@ class Settings(Section):
 
     @property
     def sensor_timeout_s(self) -> float:
-        return self.safety.sensor_timeout_s or max(0.4, 1.5 / self.lidar.rate_hz)
+        return self.safety.sensor_timeout_s or max(0.36, 1.5 / self.lidar.rate_hz)
 
     @property
     def tiling_names(self) -> list[list[str]]:

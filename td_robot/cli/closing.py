@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from td_robot.cli.drawing import draw_policy
-from td_robot.cli.live import printable, show_driving
+from td_robot.cli.live import printable, show_driving, trying_policy
 from td_robot.control.policy import read_policy
 from td_robot.control.scene import Scene
 from td_robot.report.diagnosis import Finding, diagnose
@@ -73,9 +73,11 @@ def _review(run: Run, result: dict[str, Any], arguments: argparse.Namespace) -> 
     kind = run.settings.task.kind
     if arguments.show and kind != "gym":
         show_driving(run.scene)
+    with trying_policy():
+        score = run.score()
     if kind == "grid":
         _print_route(run)
-    elif score := run.score():
+    elif score:
         wanted = "last without contact" if kind == "wander" else "reach the goal"
         print(
             f"Of {score['episodes']} greedy episodes, {score['success_rate']:.0%} {wanted} "
@@ -84,7 +86,7 @@ def _review(run: Run, result: dict[str, Any], arguments: argparse.Namespace) -> 
     elif result.get("return") is not None:
         print(f"Lately: return {result['return']:,.2f}, success {result['success']:.0%}.")
     print_findings(findings := diagnose(run))
-    result |= {"greedy": run.score(), "findings": [finding._asdict() for finding in findings]}
+    result |= {"greedy": score, "findings": [finding._asdict() for finding in findings]}
     if not arguments.no_report:
         from td_robot.report.page import FILE_NAME, write_report
 

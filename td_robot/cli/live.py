@@ -22,7 +22,7 @@ LOG_S = 5.0
 SHOW_FRAMES, SHOW_FRAME_S = 80, 0.08
 STILL_TICKS = 1_000
 TEXT_ROWS = 4  # beside the world, with one to spare so that the terminal does not scroll
-COMPILING = "starting (the first use compiles for up to a minute; later ones do not)"
+COMPILING = "(only the first use compiles, for up to a minute)"
 
 Status = dict[str, Any]
 _COLOURS = {"[#~.]+": "dim", "C+": "yellow", "o": "yellow", r"\*+": "cyan", "[GS]": "bold green"}
@@ -32,33 +32,23 @@ _COLOURS |= {"[@^>v<]": "bold reverse"}
 @contextlib.contextmanager
 def live_view(scene: Scene) -> Iterator[Callable[[Status], None]]:
     """A function that takes the latest status. Drawing happens on another thread."""
-    console = _terminal()
-    panel, done = Panel(scene), threading.Event()
-    if console:
-        panel.picture(*console.size)  # so that the world loads, or fails to, on this thread
-    with _screen(console) if console else contextlib.nullcontext() as show:
+    panel = Panel(scene)
+    if sys.stderr.isatty():
+        panel.picture(80, 24)  # so that the world loads, or fails to, on this thread
+    with _repeating(lambda *size: (panel.picture(*size), panel.lines(size[0])), panel.log_line):
+        yield panel.update
 
-        def keep_showing() -> None:
-            with contextlib.suppress(OSError):  # a closed terminal must not end the run
-                while not done.wait(REDRAW_S if console else LOG_S):
-                    if console and show:
-                        show(panel.picture(*console.size), panel.lines(console.width))
-                    else:
-                        print(panel.log_line(), file=sys.stderr, flush=True)
 
-        thread = threading.Thread(target=keep_showing, name="live view", daemon=True)
-        thread.start()
-        try:
-            yield panel.update
-        finally:
-            done.set()
-            thread.join()
+def trying_policy() -> contextlib.AbstractContextManager[None]:
+    """Says why nothing is happening, if the block takes a while."""
+    words = f"trying the policy {COMPILING}"
+    return _repeating(lambda *size: ("", [words]), lambda: words)
 
 
 def show_driving(scene: Scene) -> None:
     """Animate the first episode of an evaluation scene, and leave its last picture on stdout."""
     views = []
-    with live_view(scene):
+    with trying_policy():
         for view in itertools.islice(driving(scene), STILL_TICKS):
             views.append(view)
             if view["outcome"] != "running":
@@ -67,7 +57,7 @@ def show_driving(scene: Scene) -> None:
     size = 80, 24
     if console := _terminal():
         size = console.size
-        with _screen(console) as show:
+        with contextlib.suppress(KeyboardInterrupt), _screen(console) as show:
             for tick in range(0, len(views), -(-len(views) // SHOW_FRAMES)):
                 panel.update(views[tick] | {"trail": trail[:tick]})
                 clock = f"The learned policy, driving: {tick * scene.settings.period_s:.0f} s"
@@ -106,7 +96,7 @@ class Panel:
     def lines(self, columns: int) -> list[str]:
         status, name = self._status, printable(self._scene.scenario.name)[:24]
         if "steps" not in status:
-            return [f"{name}: {self._clock() - self._began_s:.0f} s", COMPILING]
+            return [f"{name}: {self._clock() - self._began_s:.0f} s", f"starting {COMPILING}"]
         width = max(min(columns, 80) - len(name) - 24, 5)
         bar = ("=" * round(status["progress"] * width)).ljust(width)
         return [f"{name} [{bar}] {self._progress()}", self._counts(), self._scores()]
@@ -114,7 +104,7 @@ class Panel:
     def log_line(self) -> str:
         name = printable(self._scene.scenario.name)
         if "steps" not in self._status:
-            return f"{name}: {COMPILING}"
+            return f"{name}: starting {COMPILING}"
         return f"{name}: {self._progress()}  {self._counts()}  {self._scores()}"
 
     def _rate(self, key: str) -> float:
@@ -153,6 +143,31 @@ def _terminal() -> Console | None:
 
     console = Console(stderr=True)
     return console if console.is_interactive else None
+
+
+@contextlib.contextmanager
+def _repeating(
+    frame: Callable[[int, int], tuple[str, list[str]]], log_line: Callable[[], str]
+) -> Iterator[None]:
+    """Within the block, keep redrawing the frame, or without a terminal keep logging."""
+    console, done = _terminal(), threading.Event()
+    with _screen(console) if console else contextlib.nullcontext() as show:
+
+        def repeat() -> None:
+            with contextlib.suppress(OSError):  # a closed terminal must not end the run
+                while not done.wait(REDRAW_S if console else LOG_S):
+                    if console and show:
+                        show(*frame(*console.size))
+                    else:
+                        print(log_line(), file=sys.stderr, flush=True)
+
+        thread = threading.Thread(target=repeat, name="live view", daemon=True)
+        thread.start()
+        try:
+            yield
+        finally:
+            done.set()
+            thread.join()
 
 
 @contextlib.contextmanager

@@ -8,6 +8,7 @@ from typing import Any
 
 from td_robot.base.errors import InputError
 from td_robot.cli.closing import print_findings
+from td_robot.cli.live import trying_policy
 from td_robot.control.policy import read_policy
 from td_robot.report.diagnosis import diagnose
 from td_robot.report.page import FILE_NAME, save, write_report
@@ -38,6 +39,8 @@ def run(arguments: argparse.Namespace) -> dict[str, Any]:
     first = runs[0].folder
     usual = first / FILE_NAME if len(runs) == 1 else Path("comparison.html")
     written = {"report": _target("--out", arguments.out, usual)}
+    with trying_policy():
+        scores = [each.score() for each in runs]
     if arguments.gif is not None:
         from td_robot.report.gif import driving_gif
 
@@ -45,13 +48,13 @@ def run(arguments: argparse.Namespace) -> dict[str, Any]:
         save(written["gif"], driving_gif(runs[0]))
     write_report(runs, written["report"])
     summaries = []
-    for each in runs:
+    for each, score in zip(runs, scores, strict=True):
         findings = diagnose(each)
         if findings and len(runs) > 1:
             print(f"{each.folder}:")
         print_findings(findings)
         found = [finding._asdict() for finding in findings]
-        summaries.append({"folder": str(each.folder), "greedy": each.score(), "findings": found})
+        summaries.append({"folder": str(each.folder), "greedy": score, "findings": found})
     for path in written.values():
         print(f"Wrote {path}")
     return {name: str(path) for name, path in written.items()} | {"runs": summaries}

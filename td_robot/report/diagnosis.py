@@ -16,9 +16,9 @@ from td_robot.training.rollouts import Trace
 
 GOOD_ENOUGH = 0.8  # at this success rate, thin or coarse states are doing no great harm
 FEW_TRIES = 3  # for each action of a state
-STUCK_SHARE = 0.999
+STUCK_SHARE = 0.99  # in an open arena a sound sector comes near this, so the run must also struggle
 LEAST_STEPS = 1_000  # to say that a feature is stuck
-HIDDEN_RATIO = 1.0
+HIDDEN_RATIO = 1.5
 WINDOW_STEPS = 60
 CONFINED_SHARE = 0.25  # of the way that the robot could have driven in the window
 
@@ -61,7 +61,7 @@ def thin_share(run: Run) -> float:
 
 
 def _struggles(run: Run) -> bool:
-    return bool(run.score()["success_rate"] < GOOD_ENOUGH)
+    return bool(run.score().get("success_rate", 1.0) < GOOD_ENOUGH)
 
 
 def _pays_for_stalling(run: Run) -> Findings:
@@ -94,13 +94,18 @@ def _pays_for_stalling(run: Run) -> Findings:
 
 
 def _stuck_features(run: Run) -> Findings:
-    for name in run.settings.features:
+    for name, feature in run.settings.features.items():
         visits, edges = run.bin_visits(name), run.settings.edges(name)
-        if visits.sum() >= LEAST_STEPS and visits.max() >= STUCK_SHARE * visits.sum():
+        share = visits.max() / max(visits.sum(), 1)
+        stuck = share == 1.0 or (share >= STUCK_SHARE and _struggles(run))
+        # Edges in centimetres leave two bins: some return, and none at all.
+        by_range = feature.kind in ("sector", "nearest")
+        out_of_range = by_range and edges[0] > 2 * run.settings.lidar.range_max_m
+        if visits.sum() >= LEAST_STEPS and (stuck or out_of_range):
             yield Finding(
                 "stuck_feature",
                 f"The feature {name} was {_bin_text(edges, int(visits.argmax()))} in "
-                f"{visits.max() / visits.sum():.1%} of all steps, so it tells the robot nothing.",
+                f"{share:.1%} of all steps, so it tells the robot next to nothing.",
                 f"Move features.{name}.edges to where its values lie (metres, degrees, m/s or "
                 "rad/s), or remove the feature.",
                 f"features.{name}.edges",

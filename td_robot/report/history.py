@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -42,7 +43,7 @@ def read_history(path: Path) -> History:
             *np.percentile(returns[first:last], [10, 90]),
             *np.bincount(ends[first:last], minlength=len(outcomes.NAMES)) / (last - first),
         )
-        for first, last in zip(borders[:-1], borders[1:], strict=True)  # noqa: RUF007
+        for first, last in itertools.pairwise(borders)
     ]
     table = np.array(rows, float).reshape(points, 4 + len(outcomes.NAMES))
     lengths = table[:, 0]

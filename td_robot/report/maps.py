@@ -35,7 +35,6 @@ def behaviour(run: Run) -> Iterator[str]:
         if run.greedy.traces:
             yield from (_values_by_place(run), _policy_by_features(run))
         yield _feature_bins(run)
-    yield _coverage(run)
 
 
 def _world(run: Run) -> tuple[Chart, list[str]]:
@@ -84,7 +83,9 @@ def _mishaps(run: Run) -> str:
     if on_grid:
         wandering = np.unique(joined("places", exploring), axis=0) if exploring.traces else []
         chart.symbols("dot", _thinned(wandering), style.SKY)
-        keys.append(key("passed while exploring", style.SKY, "dot"))
+        keys.append(key(f"passed while exploring at ε = {EXPLORING_EPSILON}", style.SKY, "dot"))
+        if not (run.scene.grid.kinds == grids.CLIFF).any():
+            return figure("Where it strays", chart, keys, "Moves between cells never collide.")
     else:
         blocked = joined("blocked", greedy, exploring) > 0
         chart.symbols("dot", _thinned(joined("places", greedy, exploring)[blocked]), style.SKY)
@@ -97,7 +98,9 @@ def _mishaps(run: Run) -> str:
         chart.symbols(shape, _thinned(np.unique(batch.mishaps, axis=0)), colour)
         episodes = len(batch.traces if on_grid else batch.ends)
         keys.append(key(f"{name}: {len(batch.mishaps)} in {episodes} episodes", colour, shape))
-    return figure("Where it falls off cliffs" if on_grid else "Where it collides", chart, keys)
+    if on_grid:
+        return figure("Where it falls off cliffs", chart, keys)
+    return figure("Where it collides", chart, keys, "Moving obstacles are not drawn.")
 
 
 def _thinned(places: Any) -> Any:
@@ -157,7 +160,9 @@ def _values_by_place(run: Run) -> str:
     rows, columns = math.ceil(area.height_m / size_m), math.ceil(area.width_m / size_m)
     row = ((area.top_m - y_m) / area.height_m * rows).astype(int).clip(0, rows - 1)
     column = ((x_m - area.left_m) / area.width_m * columns).astype(int).clip(0, columns - 1)
-    keys += _heat(chart, _means(row, column, values, (rows, columns)), area, "value")
+    means = _means(row, column, values, (rows, columns))
+    # One moment before a collision would otherwise take up the whole scale.
+    keys += _heat(chart, means.clip(np.nanpercentile(means, 3), None), area, "value")
     chart.image(area.image(svg.MAP_PIXELS, walls_only=True), area)
     note = "The mean reward that the robot expected to come, wherever the rollouts passed."
     return figure("Values by place", chart, keys, note)
@@ -172,8 +177,13 @@ def _policy_by_features(run: Run) -> str:
     rows, columns = shape = len(y_edges) + 1, len(x_edges) + 1
     column = run.bins(across, features)
     row = run.bins(up, features) if y_edges else np.zeros_like(column)
+    if mirrored := settings.features[across].kind == "goal_bearing":  # so that left is left
+        column = columns - 1 - column
     chart = Chart((0, columns), (0, rows), _axis(run, across), _axis(run, up) if y_edges else "")
-    chart.x_ticks, chart.y_ticks = _edge_ticks(x_edges), _edge_ticks(y_edges)
+    chart.x_ticks, chart.y_ticks = (
+        _edge_ticks(x_edges[:: -1 if mirrored else 1]),
+        _edge_ticks(y_edges),
+    )
     values = _means(row, column, action_values.max(axis=1), shape)
     area = raster.Raster(np.zeros((1, 1), np.uint8), 0, rows, columns, rows)
     keys = _heat(chart, values[::-1], area, "value")
@@ -233,7 +243,7 @@ def _feature_bins(run: Run) -> str:
     return figure("Time in each bin of each feature", chart, [], note)
 
 
-def _coverage(run: Run) -> str:
+def coverage(run: Run) -> str:
     visits = run.policy.visits.sum(axis=1)
     if run.settings.task.kind == "grid":
         visits = visits[run.scene.grid.kinds.ravel() == grids.FLOOR]

@@ -12,7 +12,7 @@ from td_robot.base.errors import InputError
 from td_robot.base.files import replacing
 from td_robot.report.curves import learning_curves, outcome_shares
 from td_robot.report.diagnosis import diagnose
-from td_robot.report.maps import behaviour
+from td_robot.report.maps import behaviour, coverage
 from td_robot.report.runs import Run
 
 FILE_NAME = "report.html"
@@ -44,13 +44,14 @@ def write_report(runs: Sequence[Run], path: Path) -> None:
     parts = [_HEAD, f"<title>{title} · td_robot</title><h1>{title}</h1>", _summary(named)]
     if len(runs) == 1:
         parts += ["<h2>Diagnosis</h2>", *_diagnosis(runs[0]), "<h2>Training</h2>"]
-        parts += [_figures([*learning_curves(named), *outcome_shares(runs[0])])]
-        parts += ["<h2>The learned policy</h2>", _figures(behaviour(runs[0]))]
+        parts += [_figures([*learning_curves(named), *outcome_shares(runs[0]), coverage(runs[0])])]
+        if figures := list(behaviour(runs[0])):
+            parts += ["<h2>The learned policy</h2>", _figures(figures)]
     else:
         parts += ["<h2>Training</h2>", _figures(learning_curves(named))]
         for name, run in named.items():
             parts += [f"<h2>{escape(name)}</h2>", *_diagnosis(run)]
-            parts += [_figures([*behaviour(run), *outcome_shares(run)])]
+            parts += [_figures([*behaviour(run), *outcome_shares(run), coverage(run)])]
     parts += ["<h2>Settings</h2>", *_settings(named), "</html>"]
     save(path, "\n".join(parts).encode(errors="replace"))
 

@@ -145,7 +145,7 @@ def key(label: str, colour: str, look: str | Sequence[float] = "area") -> str:
 def ramp_key(label: str, low: float, high: float) -> str:
     stops = ",".join(f"rgb({red},{green},{blue})" for red, green, blue in _RAMP)
     bar = f'<i style="background:linear-gradient(90deg,{stops})"></i>'
-    return f"<span>{escape(label)}: {number(low)} {bar} {number(high)}</span>"
+    return f"<span>{escape(label)}: {_rounded(low)} {bar} {_rounded(high)}</span>"
 
 
 def shares_of(values: Floats) -> Floats:
@@ -178,6 +178,10 @@ def number(value: float) -> str:
         if abs(value) >= size and (value % (size / 100) == 0):
             return f"{value / (1e3 if suffix == 'k' else size):g}{suffix}"
     return f"{value:,.0f}" if abs(value) >= 1e3 else f"{value + 0.0:.4g}"
+
+
+def _rounded(value: float) -> str:
+    return f"{value:,.0f}" if abs(value) >= 100 else f"{value + 0.0:.3g}"
 
 
 def _widened(span: Range) -> Range:

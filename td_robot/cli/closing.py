@@ -99,7 +99,7 @@ def _print_route(run: Run) -> None:
     print(draw_policy(run.scene, run.policy.q, columns, max(rows - TEXT_ROWS, 8)))
     route = greedy_route(run.scene.grid, run.policy.q)
     ending = {grids.GOAL: "reaches the goal", grids.CLIFF: "falls off a cliff"}
-    end = ending.get(run.scene.grid.kinds.flat[route[-1]], "starts to repeat itself")
+    end = ending.get(int(run.scene.grid.kinds.flat[route[-1]]), "starts to repeat itself")
     print(f"The greedy route {end} after {len(route) - 1:,} moves.")
 
 

@@ -81,8 +81,7 @@ def _mishaps(run: Run) -> str:
     chart, keys = _world(run)
     on_grid, greedy, exploring = run.settings.task.kind == "grid", run.greedy, run.exploring
     if on_grid:
-        wandering = np.unique(joined("places", exploring), axis=0) if exploring.traces else []
-        chart.symbols("dot", _thinned(wandering), style.SKY)
+        chart.symbols("dot", _thinned(np.unique(joined("places", exploring), axis=0)), style.SKY)
         keys.append(key(f"passed while exploring at ε = {EXPLORING_EPSILON}", style.SKY, "dot"))
         if not (run.scene.grid.kinds == grids.CLIFF).any():
             return figure("Where it strays", chart, keys, "Moves between cells never collide.")

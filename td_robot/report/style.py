@@ -32,11 +32,12 @@ def line_style(index: int) -> tuple[str, tuple[float, ...]]:
 def matplotlib_style() -> Iterator[None]:
     """Make and save matplotlib figures within this block. A `Figure` needs no display."""
     import matplotlib
+    from matplotlib.rcsetup import cycler
 
     colours, dashes = zip(*itertools.islice(map(line_style, itertools.count()), 28), strict=True)
     lines = [(0, pattern) if pattern else "-" for pattern in dashes]
     settings: Any = {
-        "axes.prop_cycle": matplotlib.rcsetup.cycler(color=colours, linestyle=lines),
+        "axes.prop_cycle": cycler(color=colours, linestyle=lines),
         "axes.grid": True,
         "axes.axisbelow": True,
         "axes.spines.top": False,

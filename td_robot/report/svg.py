@@ -177,7 +177,7 @@ def number(value: float) -> str:
     for size, suffix in ((1e9, "G"), (1e6, "M"), (1e4, "k")):
         if abs(value) >= size and (value % (size / 100) == 0):
             return f"{value / (1e3 if suffix == 'k' else size):g}{suffix}"
-    return f"{value:,.0f}" if abs(value) >= 1e3 else f"{value + 0.0:.4g}"
+    return f"{value + 0.0:,.12g}"
 
 
 def _rounded(value: float) -> str:
@@ -187,7 +187,7 @@ def _rounded(value: float) -> str:
 def _widened(span: Range) -> Range:
     low, high = float(span[0]), float(span[1])
     pad = max(1.0, 1e-3 * abs(low))
-    return (low, high) if high - low > 1e-9 * pad else (low - pad, high + pad)
+    return (low, high) if high - low > 1e-5 * pad else (low - pad, high + pad)
 
 
 def _text(x: float, y: float, words: str, attributes: str = "") -> str:

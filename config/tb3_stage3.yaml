@@ -1,5 +1,5 @@
+# Reach goals among four orbiting cylinders: stage 4's way of learning, in an easier world.
+extends: tb3_stage4
 world:
   file: tb3_stage3
-task:
-  kind: goal
-  collision_radius_m: 0.15
+run: {steps: 2000000}

@@ -16,7 +16,7 @@ features:
   right: {kind: sector, from_deg: -108, to_deg: -54, edges: [0.25, 0.4]}
   turning: {kind: angular_velocity, edges: [-0.3, 0.3]}  # lets it hold on to a way round
 
-# Small tilings learn the broad rules in minutes. The large one learns their exceptions.
+# Small tilings learn the broad rules from few steps. The large one learns their exceptions.
 tilings:
   - [bearing, distance]
   - [front_left, left]
@@ -24,18 +24,23 @@ tilings:
   - [front, turning]
   - [bearing, front, front_left, front_right, left, right]
 
-# The safety filter prevents most contacts, so `blocked` is what teaches avoidance.
-reward: {step: -0.05, progress: 5, goal: 5, blocked: -1, collision: -20}
+reward:
+  progress: 5  # a metre, so 0.2 for a step at full speed
+  step: -0.05
+  goal: 4
+  blocked: -1  # the safety filter prevents most contacts, so this is what teaches avoidance
+  collision: -20
+  swerve: -0.03  # against weaving, and against turning to and fro on the spot
 
 learning:
   algorithm: sarsa_lambda
-  alpha: {start: 0.6, end: 0.03, shape: exponential}
-  gamma: 0.97
+  alpha: {start: 0.6, end: 0.02, shape: exponential}
+  gamma: 0.95
   lambda: 0.8
-  trace_cutoff: 0.03
+  trace_cutoff: 0.15  # fainter traces cost time and change little
 exploration:
-  epsilon: {start: 0.2, end: 0.0, over: 0.9}
+  epsilon: {start: 0.35, end: 0.03}  # never 0, so that it can unlearn a late mistake
 
-lidar: {beams: 40}
+lidar: {beams: 40}  # enough to learn from; the policy fits any lidar
 sim: {range_noise_m: 0.01}
-run: {steps: 1000000}
+run: {steps: 500000}

@@ -15,6 +15,7 @@ from td_robot.sensing.reading import Lidar, Reading, into, out_of
 FAR_M = 1e5  # where a beam without a return puts its point
 # Points this near to the blind zone may be inside it by the next tick.
 BLIND_APPROACH_M = 0.25
+SPOT_DEPTH_M = 0.03
 
 
 @inlined
@@ -38,6 +39,28 @@ def is_touching(reading: Reading, radius_m: float) -> bool:
         for point in range(reading.sight.points):
             inside += 1 if reading.squares[point] < radius_m * radius_m else 0
     return inside >= 2 or reading.motion.bumped
+
+
+@inlined
+def nearest_spot(reading: Reading) -> tuple[float, float]:
+    """The middle of the points around the nearest, which jitters less than that point does."""
+    xs, ys, squares, nearest_m = reading.xs, reading.ys, reading.squares, reading.sight.nearest_m
+    limit = (nearest_m + SPOT_DEPTH_M) * (nearest_m + SPOT_DEPTH_M)
+    nearest, least = 0, math.inf
+    for point in range(reading.sight.points):
+        if squares[point] < least:
+            nearest, least = point, squares[point]
+    x, y = 0.0, 0.0
+    for point in range(reading.sight.points):
+        if squares[point] < limit:
+            # Another obstacle may be about as near, but more than 45 degrees away.
+            if xs[point] * xs[nearest] + ys[point] * ys[nearest] > 0.7 * least:
+                x += (limit - squares[point]) * xs[point]
+                y += (limit - squares[point]) * ys[point]
+    if x == 0.0 and y == 0.0:
+        return xs[nearest], ys[nearest]
+    scale = nearest_m / length(x, y)
+    return scale * x, scale * y
 
 
 @reduction

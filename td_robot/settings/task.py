@@ -75,6 +75,7 @@ class Reward(Section):
     proximity: float = _reward(0.0, "At contact distance, fading to 0 at `proximity_m`.")
     proximity_m: float = setting(0.4, "Where the proximity reward begins.", ge=0, le=100)
     blocked: float = _reward(0.0, "For an action whose speed the safety filter took away.")
+    swerve: float = _reward(0.0, "For each rad/s by which an action changes the turn rate.")
     function: str = setting("", "A function of `task.plugin` that has the last word on rewards.")
 
 
@@ -82,6 +83,8 @@ class Feature(Section):
     kind: Literal[
         "sector",
         "nearest",
+        "nearest_bearing",
+        "closing_speed",
         "goal_bearing",
         "goal_distance",
         "goal_clearance",

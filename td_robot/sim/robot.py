@@ -6,7 +6,7 @@ import math
 from typing import NamedTuple
 
 from td_robot.base.jit import inlined
-from td_robot.base.planar import clamp, heading, length, quaternion, wrapped
+from td_robot.base.planar import clamp, heading, length, quaternion, rotated, wrapped
 from td_robot.base.records import Record
 from td_robot.base.streams import Stream, between, stir, uniform
 from td_robot.worlds.geometry import Geometry, clearance, move_obstacles
@@ -173,26 +173,32 @@ def _roll(base: Base, duration_s: float) -> None:
     wheels.mover_time_s += duration_s
     move_obstacles(base.geometry, wheels.mover_time_s)
     true_turn_rad = turn_rad * (1.0 - flaws.angular_slip)
-    dx, dy = _chord(truth, distance_m * (1.0 - flaws.linear_slip), true_turn_rad)
+    dx, dy = _turn(truth, distance_m * (1.0 - flaws.linear_slip), true_turn_rad)
     if not _is_free(base, dx, dy, duration_s):
         dx, dy, distance_m, wheels.linear_m_s = 0.0, 0.0, 0.0, 0.0
-    _set_pose(truth, truth.x_m + dx, truth.y_m + dy, truth.yaw_rad + true_turn_rad)
+    truth.x_m, truth.y_m = truth.x_m + dx, truth.y_m + dy
     if flaws.linear_drift == flaws.angular_drift == flaws.linear_slip == flaws.angular_slip == 0.0:
         odom.x_m, odom.y_m, odom.yaw_rad = truth.x_m, truth.y_m, truth.yaw_rad
         odom.qz, odom.qw = truth.qz, truth.qw
     else:
         turn_rad += flaws.angular_drift * distance_m
-        dx, dy = _chord(odom, distance_m * (1.0 + flaws.linear_drift), turn_rad)
-        _set_pose(odom, odom.x_m + dx, odom.y_m + dy, odom.yaw_rad + turn_rad)
+        dx, dy = _turn(odom, distance_m * (1.0 + flaws.linear_drift), turn_rad)
+        odom.x_m, odom.y_m = odom.x_m + dx, odom.y_m + dy
 
 
 @inlined
-def _chord(track: Track, distance_m: float, turn_rad: float) -> tuple[float, float]:
-    """The displacement along an arc. The series is sin(x) / x at half the turn."""
-    square = 0.25 * turn_rad * turn_rad
+def _turn(track: Track, distance_m: float, turn_rad: float) -> tuple[float, float]:
+    """Turn through an arc, and return the displacement that goes with it."""
+    old_qz, old_qw, yaw_rad = track.qz, track.qw, track.yaw_rad + turn_rad
+    if turn_rad != 0.0:
+        _set_pose(track, track.x_m, track.y_m, yaw_rad)
+    square = 0.25 * turn_rad * turn_rad  # the series is sin(x) / x at half the turn
     chord_m = distance_m * (1.0 - square * (1 / 6 - square * (1 / 120 - square * (1 / 5040))))
-    middle_rad = track.yaw_rad + 0.5 * turn_rad
-    return chord_m * math.cos(middle_rad), chord_m * math.sin(middle_rad)
+    # The two quaternions hold half of each heading, so their product points along the chord.
+    # Each wrap of the heading flips its quaternion's sign.
+    if int(abs(yaw_rad - track.yaw_rad) / math.tau + 0.5) % 2:
+        chord_m = -chord_m
+    return rotated(chord_m * old_qw, chord_m * old_qz, track.qw, track.qz)
 
 
 @inlined

@@ -28,10 +28,12 @@ PLAIN_KINDS = (
     "linear_velocity",
     "angular_velocity",
     "last_action",
+    "nearest_bearing",
+    "closing_speed",
 )
 _PLAIN = len(PLAIN_KINDS)
 _DEGREES = 180.0 / math.pi
-_WEDGES = 720  # sector borders are rounded to half a degree
+_WEDGES = 2_048  # sector borders are rounded to wedges, of at most a quarter of a degree
 
 
 class Feature(NamedTuple):
@@ -49,6 +51,8 @@ class Reach(Record):
     corridor_m: float  # the half-width that goal_clearance needs, or 0 if it is unused
     slices: int
     first_function: int
+    follows_nearest: bool  # some feature needs `note_nearest`
+    needs_heading: bool
 
 
 class Encoder(NamedTuple):
@@ -56,9 +60,11 @@ class Encoder(NamedTuple):
     slice_of_wedge: Ints  # all sector borders together cut the circle into slices
     sectors: Ints  # rows of first slice and number of slices
     sources: Ints  # for each feature, its place in `measured`
-    edges: Floats  # edge x feature, padded with infinity
-    members: Ints  # place x tiling: the features of each tiling
-    strides: Ints  # place x tiling, padded with 0
+    edges: Floats  # of all features, one after the other
+    edge_ends: Ints
+    members: Ints  # the features of all tilings, one after the other
+    member_ends: Ints
+    strides: Ints  # for each member
     offsets: Ints  # the first row of each tiling
     slices: Floats
     measured: Floats
@@ -89,30 +95,26 @@ def new_encoder(
         return PLAIN_KINDS.index(feature.kind)
 
     sources = np.array([source(feature) for feature in features], np.int64)
-    edges = np.full((max(len(feature.edges) for feature in features), len(features)), np.inf)
-    for column, feature in enumerate(features):
-        edges[: len(feature.edges), column] = feature.edges
-    members = np.zeros((max(map(len, tilings)), len(tilings)), np.int64)
-    strides = np.zeros_like(members)
-    for column, tiling in enumerate(tilings):
-        members[: len(tiling), column] = tiling
-        strides[: len(tiling), column] = tiling_sizes(
-            features, [tiling[place + 1 :] for place in range(len(tiling))]
-        )
+    tails = [tiling[place + 1 :] for tiling in tilings for place in range(len(tiling))]
+    kinds = {feature.kind for feature in features}
     reach = Reach(
         sector_m=max((f.edges[-1] for f in features if f.kind == "sector"), default=0.0),
-        corridor_m=corridor_m if any(f.kind == "goal_clearance" for f in features) else 0.0,
+        corridor_m=corridor_m if "goal_clearance" in kinds else 0.0,
         slices=len(borders),
         first_function=first_function,
+        follows_nearest=bool(kinds & {"nearest_bearing", "closing_speed"}),
+        needs_heading="heading" in kinds,
     )
     return Encoder(
         reach,
-        (np.searchsorted(borders, np.arange(_WEDGES + 1) % _WEDGES, "right") - 1) % len(borders),
+        (np.searchsorted(borders, np.arange(_WEDGES), "right") - 1) % len(borders),
         np.array(sectors, np.int64).reshape(-1, 2),
         sources,
-        edges,
-        members,
-        strides,
+        np.array([edge for feature in features for edge in feature.edges], np.float64),
+        np.cumsum([len(feature.edges) for feature in features]),
+        np.array([member for tiling in tilings for member in tiling], np.int64),
+        np.cumsum([len(tiling) for tiling in tilings]),
+        np.array(tiling_sizes(features, tails), np.int64),
         np.cumsum([0, *tiling_sizes(features, tilings)[:-1]]),
         np.zeros(len(borders)),
         np.zeros(max(first_function, sources.max() + 1)),
@@ -121,9 +123,19 @@ def new_encoder(
 
 
 def _span(sector: Feature) -> tuple[int, int]:
-    """The wedges at which a sector starts and stops, counted anticlockwise from straight behind."""
-    first, last = (round((degrees + 180.0) * _WEDGES / 360) for degrees in sector[2:4])
-    return first % _WEDGES, last % _WEDGES
+    """The wedges at which a sector starts and stops."""
+    first, last = (math.radians(degrees % 360) for degrees in sector[2:4])
+    return _wedge_of(math.cos(first), math.sin(first)), _wedge_of(math.cos(last), math.sin(last))
+
+
+def _wedge_of(x: float, y: float) -> int:
+    """Wedges count anticlockwise from ahead, evenly round a diamond, which needs no arctangent."""
+    quarters = 1.0 - x / (abs(x) + abs(y) + 1e-300)
+    quarters = 4.0 - quarters if y < 0.0 else quarters
+    return int(quarters * (_WEDGES / 4) + 0.5) & (_WEDGES - 1)
+
+
+_wedge_in_kernel = inlined(_wedge_of)  # setting up calls the plain one, and so compiles nothing
 
 
 @inlined
@@ -143,16 +155,27 @@ def encode(
     for index in range(len(measured) - first):
         xs, ys = reading.xs[:points], reading.ys[:points]
         measured[first + index] = plugins.call(functions, index, now, xs, ys)
+    edge = member = 0
     for feature in range(len(bins)):
         value, passed = measured[unsigned(encoder.sources[feature])], 0
-        for edge in range(len(edges)):
-            passed += 1 if value > edges[edge, feature] else 0
+        while edge < encoder.edge_ends[feature]:
+            passed += 1 if value > edges[unsigned(edge)] else 0
+            edge += 1
         bins[feature] = passed
     for tiling in range(len(features)):
         row = encoder.offsets[tiling]
-        for place in range(len(encoder.members)):
-            row += encoder.strides[place, tiling] * bins[unsigned(encoder.members[place, tiling])]
+        while member < encoder.member_ends[tiling]:
+            place = unsigned(member)
+            row += encoder.strides[place] * bins[unsigned(encoder.members[place])]
+            member += 1
         features[tiling] = row
+
+
+@inlined
+def note_nearest(encoder: Encoder, bearing_rad: float, closing_m_s: float) -> None:
+    """Give the next `encode` the measurements that follow an obstacle from tick to tick."""
+    encoder.measured[10] = bearing_rad * _DEGREES
+    encoder.measured[11] = closing_m_s
 
 
 @inlined
@@ -168,7 +191,8 @@ def _measure(encoder: Encoder, reading: Reading, now: Situation, goal: tuple[flo
     measured[3] = now.nearest_m
     measured[4] = now.x_m
     measured[5] = now.y_m
-    measured[6] = bearing(reading.pose.cos, reading.pose.sin) * _DEGREES
+    if encoder.reach.needs_heading:
+        measured[6] = bearing(reading.pose.cos, reading.pose.sin) * _DEGREES
     measured[7] = now.linear_m_s
     measured[8] = now.angular_rad_s
     measured[9] = now.last_action
@@ -183,8 +207,8 @@ def _measure_sectors(encoder: Encoder, reading: Reading) -> None:
     reach_square = encoder.reach.sector_m * encoder.reach.sector_m
     for point in range(reading.sight.points):
         if squares[point] <= reach_square:
-            turn = (bearing(reading.xs[point], reading.ys[point]) + math.pi) * (_WEDGES / math.tau)
-            index = unsigned(encoder.slice_of_wedge[unsigned(int(turn))])
+            wedge = _wedge_in_kernel(reading.xs[point], reading.ys[point])
+            index = unsigned(encoder.slice_of_wedge[unsigned(wedge)])
             slices[index] = min(slices[index], squares[point])
     for sector in range(len(encoder.sectors)):
         index, nearest = encoder.sectors[sector, 0], FAR_M

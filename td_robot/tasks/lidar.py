@@ -13,11 +13,11 @@ from td_robot.base.outcomes import COLLISION, GOAL, RUNNING
 from td_robot.base.planar import bearing, length
 from td_robot.base.records import Record
 from td_robot.base.streams import Stream, between
-from td_robot.sensing.reading import Reading, into
-from td_robot.sensing.scan import is_touching
+from td_robot.sensing.reading import Reading, into, out_of
+from td_robot.sensing.scan import is_touching, nearest_spot
 from td_robot.tasks import plugins
 from td_robot.tasks.course import Course, Percept, awaits_placement, request_placement
-from td_robot.tasks.features import Encoder, encode
+from td_robot.tasks.features import Encoder, encode, note_nearest
 from td_robot.tasks.places import Places, draw_goal, draw_start_and_goal
 from td_robot.tasks.plugins import Functions, Situation
 from td_robot.tasks.steering import Steering, steer
@@ -25,6 +25,8 @@ from td_robot.tasks.steering import Steering, steer
 IDLE, RECOVERING, DRIVING = range(3)
 TRAIL_S = 8.0  # the time constant of the point that trails a wanderer
 RECOVERY_TICKS = 50
+CLOSING_S = 0.5  # the time constant that smooths the closing speed
+SAME_SPOT_M = 0.25  # a nearest spot that jumps further belongs to another obstacle
 
 
 class Brief(Record):
@@ -45,6 +47,7 @@ class Rewards(Record):
     proximity: float
     proximity_m: float
     blocked: float
+    swerve: float
     function: int  # its place among the plugin's functions, or -1
 
 
@@ -55,6 +58,11 @@ class Errand(Record):
     goal_x_m: float
     goal_y_m: float
     recovery_ticks: int
+    swerve_rad_s: float  # how much the latest action changed the turn rate
+    spot_stamp_ns: int  # the nearest spot at the tick before, in the odometry frame
+    spot_x_m: float
+    spot_y_m: float
+    closing_m_s: float
 
 
 class LidarTask(NamedTuple):
@@ -93,6 +101,8 @@ def sense(task: LidarTask, reading: Reading, blocked: float) -> Percept:
     now.nearest_m, now.blocked = reading.sight.nearest_m, blocked
     now.touching = is_touching(reading, task.brief.contact_m)
     now.reached = not task.brief.wanders and distance_m <= task.brief.goal_tolerance_m
+    if task.encoder.reach.follows_nearest:
+        _follow_nearest(task, reading)
     encode(task.encoder, reading, now, (ahead_m, left_m), task.functions, task.features)
     outcome = COLLISION if now.touching else GOAL if now.reached else RUNNING
     return True, _reward(task, reading), outcome
@@ -101,6 +111,8 @@ def sense(task: LidarTask, reading: Reading, blocked: float) -> Percept:
 @inlined
 def begin(task: LidarTask, action: int, reading: Reading) -> None:
     if action >= 0:
+        before = task.actions[unsigned(task.now.last_action), 1]
+        task.errand.swerve_rad_s = abs(task.actions[unsigned(action), 1] - before)
         task.now.last_action = action
     else:
         restart(task, reading)
@@ -167,9 +179,27 @@ def _sets_off(task: LidarTask, reading: Reading) -> bool:
         if goal < 0:
             return False
         _take_goal(task, goal)
-    errand.phase = DRIVING
+    errand.phase, errand.spot_stamp_ns = DRIVING, 0
     task.now.last_action = 0
     return True
+
+
+@inlined
+def _follow_nearest(task: LidarTask, reading: Reading) -> None:
+    """Find how fast the nearest obstacle closes in by its own motion, whatever the robot's."""
+    errand, stamp_ns = task.errand, reading.motion.stamp_ns
+    x_m, y_m = nearest_spot(reading)
+    old_x_m, old_y_m = into(reading.odom, errand.spot_x_m, errand.spot_y_m)
+    elapsed_s = (stamp_ns - errand.spot_stamp_ns) * 1e-9
+    follows = errand.spot_stamp_ns != 0 and elapsed_s > 0.0
+    if follows and length(x_m - old_x_m, y_m - old_y_m) < SAME_SPOT_M:
+        gained_m = length(old_x_m, old_y_m) - reading.sight.nearest_m
+        errand.closing_m_s = (CLOSING_S * errand.closing_m_s + gained_m) / (CLOSING_S + elapsed_s)
+    else:
+        errand.closing_m_s = 0.0
+    errand.spot_x_m, errand.spot_y_m = out_of(reading.odom, x_m, y_m)
+    errand.spot_stamp_ns = stamp_ns
+    note_nearest(task.encoder, bearing(x_m, y_m), errand.closing_m_s)
 
 
 @inlined
@@ -200,6 +230,7 @@ def _reward(task: LidarTask, reading: Reading) -> float:
             + rewards.progress * now.progress_m
             + rewards.proximity * closeness
             + rewards.blocked * now.blocked
+            + rewards.swerve * task.errand.swerve_rad_s
         )
     if rewards.function >= 0:
         points = reading.sight.points

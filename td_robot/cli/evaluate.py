@@ -12,7 +12,7 @@ from td_robot.training.evaluation import evaluate, evaluation_scene
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("policy", metavar="POLICY", help="a policy.npz or a run folder")
     parser.add_argument(
-        "--episodes", type=int, metavar="N", help="default: 1,000 by lidar, otherwise 100"
+        "--episodes", type=int, metavar="N", help="default: 1,000 by lidar, otherwise up to 100"
     )
     parser.add_argument("--seed", metavar="N", help="evaluation never meets training's episodes")
     add_set(parser)
@@ -35,11 +35,19 @@ def run(arguments: argparse.Namespace) -> dict[str, Any]:
     if "mean_distance_m" in result:
         print(f"The robot drove {result['mean_distance_m']:.2f} m an episode")
     if "optimality_gap" in result:
-        print(
-            f"From the start the policy is worth {result['policy_value']:.6g}, and the optimum "
-            f"{result['optimal_value']:.6g}: a gap of {result['optimality_gap']:.3g}"
-        )
+        print(_gap(result))
     return result
+
+
+def _gap(result: dict[str, Any]) -> str:
+    policy, optimum, gap = (result[k] for k in ("policy_value", "optimal_value", "optimality_gap"))
+    if gap is not None:
+        return (
+            f"From the start the policy is worth {policy:.6g}, and the optimum {optimum:.6g}: "
+            f"a gap of {gap:.3g}"
+        )
+    known = "" if optimum is None else f"; the optimum is {optimum:.6g}"
+    return f"No gap to the optimum can be given: {result['no_gap_because']}{known}"
 
 
 def _share(score: dict[str, Any], name: str) -> str:

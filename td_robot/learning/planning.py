@@ -1,7 +1,7 @@
 """Extra updates from experience: none, prioritized sweeping for a table, replay for tilings.
 
 `remember` takes a move just before the agent steps. `plan` does the work later, once the
-robot has its command.
+robot has its command. A critic, which evaluates the policy, takes its moves the same way.
 """
 
 from __future__ import annotations
@@ -14,6 +14,7 @@ from td_robot.base.jit import Floats, Ints, by_type, inlined
 from td_robot.base.records import Record
 from td_robot.base.streams import below
 from td_robot.learning.agent import Agent, Features, look_at, state_value, summed
+from td_robot.learning.prediction import Critic, follow_episodes, judge_move
 from td_robot.learning.rules import nudge, td_error
 from td_robot.learning.sweeping import Sweeper, count_move, new_sweeper, sweep
 
@@ -39,7 +40,7 @@ class Replayer(NamedTuple):
     payoffs: Floats  # move, (reward, discount)
 
 
-Planner = NoPlanner | Sweeper | Replayer
+Planner = NoPlanner | Sweeper | Replayer | Critic
 
 
 def new_planner(agent: Agent, steps: int) -> Planner:
@@ -97,5 +98,5 @@ def _rest(planner: NoPlanner, agent: Agent) -> None:
     """Without planning, there is no more to do."""
 
 
-remember = by_type({NoPlanner: _discard, Sweeper: count_move, Replayer: _store})
-plan = by_type({NoPlanner: _rest, Sweeper: sweep, Replayer: _replay})
+remember = by_type({NoPlanner: _discard, Sweeper: count_move, Replayer: _store, Critic: judge_move})
+plan = by_type({NoPlanner: _rest, Sweeper: sweep, Replayer: _replay, Critic: follow_episodes})

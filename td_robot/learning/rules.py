@@ -105,27 +105,35 @@ def _learn(agent: Agent, features: Features, action: int, reward: float, termina
         nudge(agent, agent.last_features, last_action, error, tilings)
         return
     watch_for_divergence(agent, error)
+    # The cutoff is a share of a fresh trace, which is small where it carries the step size.
     if rule.trace_kind == DUTCH:
         amount = error + _mark_dutch(agent, value, next_value, tilings)
+        fresh = rule.alpha / tilings
     else:
-        _mark(agent, tilings)
+        fresh = _mark(agent, tilings)
         amount = rule.alpha / tilings * error
-    credit(agent.traces, agent.q, amount, rule.decay, rule.trace_cutoff)
+    credit(agent.traces, agent.q, amount, rule.decay, rule.trace_cutoff * fresh)
     if rule.target == BEST and not terminated and agent.values[action] != next_value:
         clear(agent.traces)  # Watkins: what follows an exploratory action says nothing of greed
 
 
 @inlined
-def _mark(agent: Agent, tilings: int) -> None:
-    """Raise the traces of the move just made. A step size by visits rides on the trace."""
+def _mark(agent: Agent, tilings: int) -> float:
+    """Raise the traces of the move just made, and return the least rise.
+
+    A step size by visits rides on the trace.
+    """
     rule, action, levels = agent.rule, agent.memory.last_action, agent.traces.levels
+    least = 1.0
     for tiling in range(tilings):
         feature = agent.last_features[tiling]
         slot = slot_of(agent.traces, feature * agent.q.shape[1] + action)
         level = 1.0
         if rule.visit_power != 0.0:
             level /= float(agent.visits[feature, action]) ** rule.visit_power
+            least = min(least, level)
         levels[slot] = levels[slot] + level if rule.trace_kind == ACCUMULATING else level
+    return least
 
 
 @inlined

@@ -11,7 +11,7 @@ import numpy as np
 from td_robot.base import outcomes
 from td_robot.base.errors import InputError
 from td_robot.base.jit import Floats
-from td_robot.control.assembly import goal_path_limit_m
+from td_robot.control.assembly import episode_step_limit, goal_path_limit_m
 from td_robot.control.policy import PolicyFile, read_policy
 from td_robot.control.scene import Scene, policy_scene
 from td_robot.learning.learner import UNLIMITED, collect_episodes
@@ -25,6 +25,7 @@ from td_robot.worlds import grids
 Z_95 = 1.959963984540054
 SLICE = 1_000_000  # so that Ctrl-C gets through during a very long episode
 MAX_EPISODES = 10_000_000
+USUAL_STEP_BUDGET = 10**8  # a huge grid gets fewer episodes, since each may last millions of steps
 
 
 class Episode(NamedTuple):
@@ -54,14 +55,15 @@ def judged_driver(scene: Scene) -> Driver:
 
 def episodes_of(driver: Driver, count: int) -> Iterator[Episode]:
     learner = driver.learner
-    for _ in range(count):
+    last = learner.tally.episodes + count
+    while learner.tally.episodes < last:
         judge = Judge(driver) if isinstance(driver, RobotDriver) else None
-        learner.limits.episodes = learner.tally.episodes + 1
+        learner.limits.episodes = learner.tally.episodes + 1 if judge else last
         while not learner.tally.logged:
             driver.advance(SLICE)
-        steps, total_reward, outcome = collect_episodes(learner)[0].tolist()
-        outcome, travelled_m = judge.verdict(int(outcome)) if judge else (outcome, math.nan)
-        yield Episode(int(steps), total_reward, int(outcome), travelled_m)
+        for steps, total_reward, outcome in collect_episodes(learner).tolist():
+            outcome, travelled_m = judge.verdict(int(outcome)) if judge else (outcome, math.nan)
+            yield Episode(int(steps), total_reward, int(outcome), travelled_m)
 
 
 class Judge:
@@ -92,10 +94,16 @@ def evaluate(scene: Scene, episodes: int | None = None, baselines: bool = True) 
     """Rates and means with 95% intervals. A wanderer succeeds by lasting without contact."""
     settings = scene.settings
     if episodes is None:
-        episodes = 1_000 if settings.uses_lidar else 100
+        affordable = max(USUAL_STEP_BUDGET // (episode_step_limit(scene) or 1), 5)
+        episodes = min(1_000 if settings.uses_lidar else 100, affordable)
     if not 1 <= episodes <= MAX_EPISODES:
         raise InputError(f"--episodes is {episodes}; expected a number from 1 to {MAX_EPISODES:,}")
-    result = _score(scene, judged_driver(scene), episodes)
+    driver = judged_driver(scene)
+    result = _score(scene, driver, episodes)
+    if not settings.uses_lidar:
+        from td_robot.training.optimality import gap_to_optimum
+
+        result |= gap_to_optimum(scene, driver)
     if limit_m := goal_path_limit_m(scene):
         result["max_goal_path_m"] = limit_m
     if baselines:
@@ -106,6 +114,11 @@ def evaluate(scene: Scene, episodes: int | None = None, baselines: bool = True) 
             straight = judged_driver(go_to_goal(scene))
             result["baselines"]["go_to_goal"] = _score(scene, straight, episodes)
     return result
+
+
+def score_policy(scene: Scene, episodes: int) -> dict[str, Any]:
+    """The rates and means of `evaluate` alone, for callers with many policies to score."""
+    return _score(scene, judged_driver(scene), episodes)
 
 
 def wilson_interval(hits: int, trials: int) -> list[float]:

@@ -1,0 +1,108 @@
+"""The lidar tasks as a Gymnasium environment, safety filter included."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from gymnasium import spaces
+
+from td_robot.base.errors import RunError
+from td_robot.base.jit import Floats, Ints, inlined, kernel
+from td_robot.base.outcomes import RUNNING
+from td_robot.base.planar import quaternion
+from td_robot.base.streams import new_stream
+from td_robot.control.scene import Scene
+from td_robot.safety import reasons
+from td_robot.safety.filter import Filter, halt, inspect, limit, show_fence
+from td_robot.sensing.reading import Reading, set_odometry
+from td_robot.sensing.scan import read_scan
+from td_robot.sim.robot import advance, command, place
+from td_robot.sim.simulator import Simulator, take_scan
+from td_robot.tasks import lidar
+from td_robot.tasks.course import Percept
+from td_robot.training.drivers import RobotDriver
+from td_robot.training.environments import Answer, Environment
+from td_robot.training.resident import Resident, pinned
+
+PATIENCE_TICKS = 10_000
+
+Robot = tuple[lidar.LidarTask, Reading, Filter, Simulator, int]  # the last is the period in ns
+
+
+class LidarEnvironment(Environment):
+    """The observation is each feature's bin, and an action is a row of the scenario's `actions`."""
+
+    def __init__(self, scene: Scene) -> None:
+        settings = scene.settings
+        super().__init__(scene, len(settings.actions))
+        sizes = [len(settings.edges(name)) + 1 for name in settings.features]
+        self.observation_space = spaces.MultiDiscrete(sizes)
+        driver = RobotDriver(scene)
+        controller, self._base = driver.controller, driver.simulator.base
+        assert isinstance(controller.task, lidar.LidarTask)
+        self._task = task = controller.task
+        task.course.teleports = True
+        robot = task, controller.reading, controller.safety, driver.simulator, settings.period_ns
+        self._robot = Resident(_percepts, robot, 1)
+
+    def _seed(self, seed: int) -> None:
+        self._task.stream[:] = new_stream(seed, "task")
+        self._base.seed[:] = new_stream(seed, "simulator")
+        self._base.wheels.last_placement = -1
+
+    def _answer(self, action: int) -> Answer:
+        self._robot.inputs[0] = action
+        due, reward, outcome = self._robot.resume()
+        if not due:
+            raise RunError("the safety filter refuses every scan; let lidar.* cover the way ahead")
+        return self._task.encoder.bins.copy(), float(reward), outcome
+
+
+@kernel
+def _percepts(pin: Ints, copy: Robot, inputs: Floats) -> Iterator[Percept]:
+    """The tick, cut where the agent decides: from one action to the next percept."""
+    while True:
+        task, reading, safety, simulator, period_ns = pinned(pin, copy)
+        lidar.begin(task, int(inputs[0]), reading)
+        percept, reason = (False, 0.0, RUNNING), reasons.CLEAR
+        for _ in range(PATIENCE_TICKS):
+            _move(task, reading, safety, simulator, reason)
+            advance(simulator.base, period_ns)
+            reason = _look(task, reading, safety, simulator)
+            if reason == reasons.CLEAR:
+                percept = lidar.sense(task, reading, safety.verdict.blocked)
+                if percept[0]:
+                    break
+        yield percept
+
+
+@inlined
+def _move(
+    task: lidar.LidarTask, reading: Reading, safety: Filter, simulator: Simulator, reason: int
+) -> None:
+    course, verdict = task.course, safety.verdict
+    if course.placing:
+        course.requested, reading.sight.remembered = True, 0
+        halt(safety, reasons.CLEAR)
+        qz, qw = quaternion(course.yaw_rad)
+        place(simulator.base, course.x_m, course.y_m, qz, qw)
+        return
+    if reason == reasons.CLEAR:
+        linear_m_s, angular_rad_s = lidar.act(task, reading)
+        limit(safety, reading, linear_m_s, angular_rad_s)
+    else:
+        halt(safety, reason)
+    command(simulator.base, verdict.linear_m_s, verdict.angular_rad_s)
+
+
+@inlined
+def _look(task: lidar.LidarTask, reading: Reading, safety: Filter, simulator: Simulator) -> int:
+    odom, wheels = simulator.base.odom, simulator.base.wheels
+    take_scan(simulator)
+    reading.motion.stamp_ns = wheels.clock_ns
+    velocity, orientation = (wheels.linear_m_s, wheels.angular_rad_s), (0.0, 0.0, odom.qz, odom.qw)
+    set_odometry(reading, wheels.clock_ns, (odom.x_m, odom.y_m), orientation, velocity)
+    read_scan(reading)
+    if safety.envelope.fence_m > 0.0:
+        show_fence(safety.envelope, reading)
+    return inspect(safety, reading, task.course.placing)[0]

@@ -1,0 +1,1 @@
+"""Many settings times many seeds, on local cores or a Dask cluster."""

@@ -14,7 +14,7 @@ from rclpy.node import Node
 
 from td_robot.base.errors import InputError
 from td_robot.nodes.runtime import Inbox, run_node
-from td_robot.nodes.wiring import COMMAND_TYPES, CommandIn, CommandOut, subscribe_estop
+from td_robot.nodes.wiring import COMMAND_TYPES, CommandIn, CommandOut, Estop
 
 TIMEOUT_S = 0.35  # the learner repeats its command at least every 0.25 s
 MAX_TIMEOUT_S = 10.0
@@ -29,10 +29,10 @@ class Guard:
         self._node = node
         self._timeout_s, cmd_vel_type = _settings(node)
         self._out = CommandOut(node, "cmd_vel", cmd_vel_type)
-        subscribe_estop(inbox, self._on_estop)
+        self._estop_in = Estop(node, inbox, self._on_estop)
         self._in = CommandIn(node, inbox, "cmd_vel_raw", "auto", self._on_command)
         self._estop = False
-        self._awaits_zero = False  # after estop, the sender must stop before it may move again
+        self._awaits_zero = False  # a sender that drove into estop must stop before it moves again
         self._expires_s = math.inf
         self._zeros_until_s = self._zero_due_s = 0.0
         self._clock_offset_ns: int | None = None
@@ -49,6 +49,7 @@ class Guard:
     def do_chores(self, now_s: float) -> None:
         self._out.fit(now_s)
         self._in.fit(now_s)
+        self._estop_in.fit()
         listeners, self._listeners = self._listeners, self._out.listeners
         if self._listeners > listeners and self._expires_s == math.inf:
             self._zeros_until_s = now_s + ZEROS_FOR_S  # it may still obey a guard that was killed
@@ -59,7 +60,7 @@ class Guard:
     def _on_command(self, linear_m_s: float, angular_rad_s: float, stamp_ns: int) -> None:
         now_s, moves = time.monotonic(), bool(linear_m_s or angular_rad_s)
         self._clock_offset_ns = stamp_ns - time.monotonic_ns() if stamp_ns else None
-        self._awaits_zero = self._awaits_zero and (moves or self._estop)
+        self._awaits_zero = moves and (self._awaits_zero or self._estop)
         if not math.isfinite(linear_m_s + angular_rad_s):
             self._stop(now_s, "a command is not finite")
         elif not self._awaits_zero:
@@ -69,7 +70,7 @@ class Guard:
 
     def _on_estop(self, engaged: bool) -> None:
         if engaged and not self._estop:
-            self._awaits_zero = True
+            self._awaits_zero = self._expires_s < math.inf
             self._stop(time.monotonic(), "estop")
         self._estop = engaged
 

@@ -30,7 +30,7 @@ from td_robot.nodes.parameters import given_settings, show_settings
 from td_robot.nodes.processes import STATUS_VARIABLE
 from td_robot.nodes.runtime import Inbox, run_node
 from td_robot.nodes.telemetry import Telemetry
-from td_robot.nodes.wiring import RELIABLE, subscribe_estop
+from td_robot.nodes.wiring import RELIABLE, Estop
 from td_robot.safety import reasons
 
 LOCKSTEP_DRIVE_EPISODES = 10
@@ -54,7 +54,7 @@ class LearnerProgram:
         self.done = is_finished(learner)
 
         # estop is served first, so that it wins over a reading that arrives with it.
-        subscribe_estop(inbox, pilot.set_estop)
+        self._estop = Estop(node, inbox, pilot.set_estop)
         inbox.subscribe(PoseStamped, "goal_pose", pilot.give_goal, RELIABLE)
         link = LockstepLink if self._lockstep else RealTimeLink
         self._link = link(node, inbox, pilot, self._after_tick)
@@ -74,6 +74,7 @@ class LearnerProgram:
         return self._link.attend(now_s)
 
     def do_chores(self, now_s: float) -> None:
+        self._estop.fit()
         self._link.do_chores(now_s)
         self._markers.publish(now_s)
         reason, warning = self._link.reason, self._warning()

@@ -43,10 +43,31 @@ def command_types(endpoints: Iterable[Any]) -> list[type]:
     return [TYPE_NAMES[point.topic_type] for point in proper or known]
 
 
-def subscribe_estop(inbox: Inbox, callback: Callable[[bool], None]) -> None:
-    """No one QoS gets a latched message, resends a lost one, and matches best effort."""
-    for qos in (SENSORS, RELIABLE, LATCHED):
-        inbox.subscribe(Bool, "estop", lambda message: callback(bool(message.data)), qos)
+class Estop:
+    """Hears `estop` from any publisher.
+
+    No one QoS matches best effort, has a lost message sent again, and gets a latched one. So
+    stricter subscriptions join the first as publishers appear that offer them.
+    """
+
+    def __init__(self, node: Node, inbox: Inbox, callback: Callable[[bool], None]) -> None:
+        self._node, self._inbox, self._callback = node, inbox, callback
+        self._full_name = node.resolve_topic_name("estop")
+        self._unused = [RELIABLE, LATCHED]
+        self._subscribe(SENSORS)
+
+    def fit(self) -> None:
+        if not (self._unused and self._node.count_publishers(self._full_name)):
+            return
+        for point in self._node.get_publishers_info_by_topic(self._full_name):
+            offer = point.qos_profile
+            qos = LATCHED if offer.durability == DurabilityPolicy.TRANSIENT_LOCAL else RELIABLE
+            if offer.reliability == ReliabilityPolicy.RELIABLE and qos in self._unused:
+                self._unused.remove(qos)
+                self._subscribe(qos)
+
+    def _subscribe(self, qos: QoSProfile) -> None:
+        self._inbox.subscribe(Bool, "estop", lambda message: self._callback(message.data), qos)
 
 
 class _Fitting:

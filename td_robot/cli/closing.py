@@ -30,7 +30,7 @@ def close_run(
     """Sum up a run that is already saved. The result gains `greedy`, `findings` and `report`."""
     finished, drove = result.get("finished") is not False, scene.settings.run.mode == "drive"
     verb = "Interrupted after" if not finished else "Drove" if drove else "Learned for"
-    took = f" in {result['learn_s']:.3g} s" if result.get("learn_s") else ""
+    took = f" in {result['learn_s']:,.1f} s" if result.get("learn_s", 0.0) >= 0.1 else ""
     print(f"{verb} {result['steps']:,} steps and {result['episodes']:,} episodes{took}.")
     if drove:
         if result.get("return") is not None:
@@ -100,7 +100,7 @@ def _print_route(run: Run) -> None:
     route = greedy_route(run.scene.grid, run.policy.q)
     ending = {grids.GOAL: "reaches the goal", grids.CLIFF: "falls off a cliff"}
     end = ending.get(int(run.scene.grid.kinds.flat[route[-1]]), "starts to repeat itself")
-    print(f"The greedy route {end} after {len(route) - 1:,} moves.")
+    print(f"The greedy route {end} with move {len(route) - 1:,}.")
 
 
 def _short(path: str | Path) -> str:

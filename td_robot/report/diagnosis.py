@@ -196,7 +196,7 @@ def _circling(run: Run) -> Findings:
         turn_rates = np.array(run.settings.actions)[:, 1]
         turns = np.array([turn_rates[trace.actions[-WINDOW_STEPS:]] for trace in stalled])
         one_way = np.abs(turns.sum(axis=1)).sum() > 0.5 * np.abs(turns).sum()
-        problem, setting = "circles" if one_way else "dithers on the spot", "reward.progress"
+        problem, setting = "circles" if one_way else "dithers to and fro", "reward.progress"
         advice = (
             "Raise reward.progress or learning.gamma so that getting somewhere pays, and add a "
             "last_action feature so that the robot knows which way it was turning."

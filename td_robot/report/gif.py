@@ -59,8 +59,8 @@ def _frames(run: Run) -> Iterator[Image.Image]:
         if over := view["outcome"] != "running":
             ended[view["outcome"]] += 1
         if over or tick % TICKS_PER_FRAME == 0:
-            counts = f"goals {ended['goal']}   " * (run.settings.task.kind != "wander")
-            caption = f"{counts}collisions {ended['collision']}   simulated, at {speed:.0f}x speed"
+            counts = f"goals: {ended['goal']}      " * (run.settings.task.kind != "wander")
+            caption = f"{counts}collisions: {ended['collision']}      simulated, {speed:.0f}x speed"
             yield from [stage.frame(view, trail, caption)] * (4 if over else 1)
         if over:
             trail.clear()

@@ -1,5 +1,8 @@
 """Each diagnosis is set off by a scenario broken in that way, and by no sound one."""
 
+import dataclasses
+
+import numpy as np
 import pytest
 
 from td_robot.base.validation import declared_fields
@@ -32,6 +35,10 @@ SOUND = {
     "reward.blocked": -0.5,
     "reward.collision": -20,
     "reward.proximity": 0,
+    "reward.swerve": 0,
+    "learning.trace_cutoff": 0.03,
+    "lidar.beams": 40,
+    "sim.range_noise_m": 0.01,
     "learning.algorithm": "sarsa_lambda",
     "learning.alpha": 0.05,
     "learning.gamma": 0.95,
@@ -56,9 +63,11 @@ BROKEN = {
         "safety.avoid_obstacles": False,
         "world.file": "tb3_stage4",
     },
+    # Driving on can only end in a collision, and nothing pays for the risk.
     "circling": {
-        "features": {"ahead": FEATURES["ahead"]},
-        "actions": [[0.2, 0], [0.2, 1.5]],
+        "features": ONE_WAY,
+        "actions": [[0.2, 0], [0.1, 1.5]],
+        "safety.avoid_obstacles": False,
         "reward.progress": 0,
         "reward.goal": 0,
         "reward.step": 0,
@@ -95,16 +104,22 @@ def test_a_feature_that_never_changes_is_named_with_its_bin(tmp_path):
     assert "east was at most 10 in 100.0%" in found["stuck_feature"].problem
 
 
-def test_turning_to_and_fro_is_told_from_circling(tmp_path):
-    # Each turn on the spot carries the goal across the only edge, and is paid for doing so.
-    plugin = tmp_path / "face.py"
-    plugin.write_text("def reward(now, xs, ys):\n    return 1.0 - abs(now.goal_bearing_rad)\n")
-    facing = {"features": ONE_WAY, "actions": [[0, 1.5], [0, -1.5]], "run.steps": 20_000}
-    facing |= {"task.plugin": str(plugin), "reward.function": "reward", "run.out": str(tmp_path)}
-    train(training_scene("tb3_stage2", SOUND | facing))
-    found = {f.name: f for f in diagnose(Run(read_policy(tmp_path), str(plugin)))}
-    assert "dithers" in found["circling"].problem
-    assert found["stalling"].setting == "reward.function"
+@pytest.mark.parametrize(
+    ("q", "words"), [([[0, 1], [1, 0]], "dithers to and fro"), ([[1, 0], [1, 0]], "circles")]
+)
+def test_dithering_is_told_from_circling(tmp_path, q, words):
+    # One policy always turns towards the goal, and overshoots. The other always turns left.
+    turning = {"features": ONE_WAY, "actions": [[0, 1.5], [0, -1.5]], "run.steps": 1}
+    findings(tmp_path, "tb3_stage2", SOUND | turning)
+    policy = dataclasses.replace(read_policy(tmp_path), q=np.array(q, float))
+    assert words in diagnose(Run(policy))[-1].problem
+
+
+def test_a_plugin_that_pays_for_stalling_is_found_only_when_it_is_given(tmp_path):
+    (plugin := tmp_path / "wage.py").write_text("def wage(now, xs, ys):\n    return 1.0\n")
+    paid = {"task.plugin": str(plugin), "reward.function": "wage", "actions": [[0, 1], [0, -1]]}
+    assert "stalling" not in findings(tmp_path, "tb3_stage2", SOUND | paid | {"run.steps": 500})
+    assert diagnose(Run(read_policy(tmp_path), str(plugin)))[0].setting == "reward.function"
 
 
 @pytest.mark.parametrize(("step", "pays"), [(0.9, False), (1.1, True)])
@@ -124,7 +139,7 @@ def test_a_grid_policy_that_is_paid_to_loop_is_seen_looping(tmp_path):
     [
         ("cliff", None),
         ("gridworld", None),
-        ("tb3_stage1", 300_000),
+        ("tb3_stage1", None),
         ("tb3_stage2", None),
         ("tb3_stage3", 1_000_000),
         ("tb3_stage4", 1_000_000),

@@ -23,6 +23,7 @@ LEAST_ARROW_PX = 7
 PLACE_BINS = 22
 _UNITS = {"goal_bearing": "°", "heading": "°", "linear_velocity": "m/s"}
 _UNITS |= {"angular_velocity": "rad/s", "last_action": "index", "plugin": "its own unit"}
+_UNITS |= {"nearest_bearing": "°", "closing_speed": "m/s"}
 
 
 def behaviour(run: Run) -> Iterator[str]:

@@ -7,8 +7,10 @@ Everything else (0.0, NaN, +inf, a spike past the maximum) is no return.
 from __future__ import annotations
 
 import math
+from collections.abc import Callable
+from typing import Any
 
-from td_robot.base.jit import Floats, inlined, reduction
+from td_robot.base.jit import COMPILED, Floats, inlined, reduction
 from td_robot.base.planar import bearing, length
 from td_robot.sensing.reading import Lidar, Reading, into, out_of
 
@@ -18,6 +20,14 @@ BLIND_APPROACH_M = 0.25
 SPOT_DEPTH_M = 0.03
 
 
+def _itself(array: Any) -> Any:
+    return array
+
+
+# An array for a loop over its items. Without numba, a memoryview's are twice as quick to use.
+scalars: Callable[[Any], Any] = inlined(_itself) if COMPILED else memoryview
+
+
 @inlined
 def read_scan(reading: Reading) -> None:
     """Turn `reading.ranges` into points, and add those that have slipped out of sight."""
@@ -25,7 +35,7 @@ def read_scan(reading: Reading) -> None:
     if not sight.carried:
         _place_beams(reading)
         sight.remembered = _recall_hidden(reading)
-    sight.nearest_m = math.sqrt(_smallest(reading.squares, sight.points))
+    sight.nearest_m = math.sqrt(_smallest(scalars(reading.squares), sight.points))
     lidar = reading.lidar
     if sight.nearest_m < _watched_m(lidar) + abs(lidar.x_m) + abs(lidar.y_m) and not sight.carried:
         _memorise_near(reading)
@@ -44,22 +54,20 @@ def is_touching(reading: Reading, radius_m: float) -> bool:
 @inlined
 def nearest_spot(reading: Reading) -> tuple[float, float]:
     """The middle of the points around the nearest, which jitters less than that point does."""
-    xs, ys, squares, nearest_m = reading.xs, reading.ys, reading.squares, reading.sight.nearest_m
-    limit = (nearest_m + SPOT_DEPTH_M) * (nearest_m + SPOT_DEPTH_M)
-    nearest, least = 0, math.inf
-    for point in range(reading.sight.points):
+    xs, ys, squares = scalars(reading.xs), scalars(reading.ys), scalars(reading.squares)
+    count, nearest, least = reading.sight.points, 0, FAR_M * FAR_M
+    for point in range(count):
         if squares[point] < least:
             nearest, least = point, squares[point]
-    x, y = 0.0, 0.0
-    for point in range(reading.sight.points):
-        if squares[point] < limit:
-            # Another obstacle may be about as near, but more than 45 degrees away.
-            if xs[point] * xs[nearest] + ys[point] * ys[nearest] > 0.7 * least:
-                x += (limit - squares[point]) * xs[point]
-                y += (limit - squares[point]) * ys[point]
-    if x == 0.0 and y == 0.0:
-        return xs[nearest], ys[nearest]
-    scale = nearest_m / length(x, y)
+    nearest_m = math.sqrt(least)  # unlike `sight.nearest_m`, this counts the geofence
+    limit = (nearest_m + SPOT_DEPTH_M) * (nearest_m + SPOT_DEPTH_M)
+    near_x, near_y, x, y = xs[nearest], ys[nearest], 0.0, 0.0
+    for point in range(count):
+        # Another obstacle may be about as near, so only points within 45 degrees count.
+        if squares[point] < limit and xs[point] * near_x + ys[point] * near_y > 0.7 * least:
+            x += (limit - squares[point]) * xs[point]
+            y += (limit - squares[point]) * ys[point]
+    scale = nearest_m / max(length(x, y), 1e-100)
     return scale * x, scale * y
 
 
@@ -69,7 +77,7 @@ def free_travel(reading: Reading, cos: float, sin: float, radius_m: float) -> fl
 
     A point that is already inside the disc blocks only the motion that nears it.
     """
-    xs, ys, free_m = reading.xs, reading.ys, FAR_M
+    xs, ys, free_m = scalars(reading.xs), scalars(reading.ys), FAR_M
     for point in range(reading.sight.points):
         along = xs[point] * cos + ys[point] * sin
         aside = ys[point] * cos - xs[point] * sin
@@ -90,11 +98,12 @@ def add_point(reading: Reading, x_m: float, y_m: float) -> None:
 
 @inlined
 def _place_beams(reading: Reading) -> None:
-    lidar, ranges, xs, ys = reading.lidar, reading.ranges, reading.xs, reading.ys
+    lidar, ranges = reading.lidar, scalars(reading.ranges)
+    xs, ys, squares = scalars(reading.xs), scalars(reading.ys), scalars(reading.squares)
     low_m, high_m = lidar.range_min_m, lidar.range_max_m
     own_square = lidar.own_body_m * lidar.own_body_m
-    lidar_x, lidar_y, beam_cos, beam_sin = lidar.x_m, lidar.y_m, reading.beam_cos, reading.beam_sin
-    squares, returns = reading.squares, 0
+    beam_cos, beam_sin = scalars(reading.beam_cos), scalars(reading.beam_sin)
+    lidar_x, lidar_y, returns = lidar.x_m, lidar.y_m, 0
     for beam in range(lidar.beams):
         measured = ranges[beam]
         valid = (measured >= low_m) & (measured <= high_m)
@@ -125,13 +134,13 @@ def _watched_m(lidar: Lidar) -> float:
 @inlined
 def _recall_hidden(reading: Reading) -> int:
     """Keep each remembered point until a beam has seen past it or the robot has left it behind."""
-    lidar, memory = reading.lidar, reading.memory
-    kept = 0
+    lidar, memory = reading.lidar, scalars(reading.memory)
+    kept, watched_m = 0, _watched_m(lidar)
     for old in range(reading.sight.remembered):
         x, y = into(reading.odom, memory[old, 0], memory[old, 1])
         range_m = length(x - lidar.x_m, y - lidar.y_m)
         if range_m < lidar.range_min_m or (
-            range_m < _watched_m(lidar) and not _has_return(reading, x - lidar.x_m, y - lidar.y_m)
+            range_m < watched_m and not _has_return(reading, x - lidar.x_m, y - lidar.y_m)
         ):
             memory[kept, 0], memory[kept, 1] = memory[old, 0], memory[old, 1]
             kept += 1
@@ -153,12 +162,12 @@ def _has_return(reading: Reading, x_m: float, y_m: float) -> bool:
 
 @inlined
 def _memorise_near(reading: Reading) -> None:
-    lidar, memory, ranges = reading.lidar, reading.memory, reading.ranges
+    lidar, memory, ranges = reading.lidar, scalars(reading.memory), scalars(reading.ranges)
     low_m, high_m = lidar.range_min_m, _watched_m(lidar)
-    count = reading.sight.remembered
+    xs, ys, count = scalars(reading.xs), scalars(reading.ys), reading.sight.remembered
     for beam in range(lidar.beams):
-        if low_m <= ranges[beam] < high_m and reading.xs[beam] != FAR_M and count < len(memory):
-            x, y = out_of(reading.odom, reading.xs[beam], reading.ys[beam])
+        if low_m <= ranges[beam] < high_m and xs[beam] != FAR_M and count < len(memory):
+            x, y = out_of(reading.odom, xs[beam], ys[beam])
             memory[count, 0], memory[count, 1] = x, y
             count += 1
     reading.sight.remembered = count

@@ -12,7 +12,7 @@ from td_robot.base.jit import Floats, Ints, inlined, unsigned
 from td_robot.base.planar import bearing
 from td_robot.base.records import Record
 from td_robot.sensing.reading import Reading
-from td_robot.sensing.scan import FAR_M, free_travel
+from td_robot.sensing.scan import FAR_M, free_travel, scalars
 from td_robot.tasks import plugins
 from td_robot.tasks.plugins import Functions, Situation
 
@@ -158,7 +158,8 @@ def encode(
     edge = member = 0
     for feature in range(len(bins)):
         value, passed = measured[unsigned(encoder.sources[feature])], 0
-        while edge < encoder.edge_ends[feature]:
+        end = encoder.edge_ends[feature]
+        while edge < end:
             passed += 1 if value > edges[unsigned(edge)] else 0
             edge += 1
         bins[feature] = passed
@@ -201,13 +202,14 @@ def _measure(encoder: Encoder, reading: Reading, now: Situation, goal: tuple[flo
 @inlined
 def _measure_sectors(encoder: Encoder, reading: Reading) -> None:
     """Each sector's distance from the base's centre to its nearest point."""
-    slices, count, squares = encoder.slices, encoder.reach.slices, reading.squares
+    slices, count = scalars(encoder.slices), encoder.reach.slices
+    xs, ys, squares = scalars(reading.xs), scalars(reading.ys), scalars(reading.squares)
     for index in range(count):
         slices[index] = FAR_M
     reach_square = encoder.reach.sector_m * encoder.reach.sector_m
     for point in range(reading.sight.points):
         if squares[point] <= reach_square:
-            wedge = _wedge_in_kernel(reading.xs[point], reading.ys[point])
+            wedge = _wedge_in_kernel(xs[point], ys[point])
             index = unsigned(encoder.slice_of_wedge[unsigned(wedge)])
             slices[index] = min(slices[index], squares[point])
     for sector in range(len(encoder.sectors)):

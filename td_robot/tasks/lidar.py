@@ -23,7 +23,7 @@ from td_robot.tasks.plugins import Functions, Situation
 from td_robot.tasks.steering import Steering, steer
 
 IDLE, RECOVERING, DRIVING = range(3)
-TRAIL_S = 8.0  # the time constant of the point that trails a wanderer
+TRAIL_S = 5.0  # the time constant of the point that trails a wanderer
 RECOVERY_TICKS = 50
 CLOSING_S = 0.5  # the time constant that smooths the closing speed
 SAME_SPOT_M = 0.25  # a nearest spot that jumps further belongs to another obstacle
@@ -193,7 +193,7 @@ def _follow_nearest(task: LidarTask, reading: Reading) -> None:
     elapsed_s = (stamp_ns - errand.spot_stamp_ns) * 1e-9
     follows = errand.spot_stamp_ns != 0 and elapsed_s > 0.0
     if follows and length(x_m - old_x_m, y_m - old_y_m) < SAME_SPOT_M:
-        gained_m = length(old_x_m, old_y_m) - reading.sight.nearest_m
+        gained_m = length(old_x_m, old_y_m) - length(x_m, y_m)
         errand.closing_m_s = (CLOSING_S * errand.closing_m_s + gained_m) / (CLOSING_S + elapsed_s)
     else:
         errand.closing_m_s = 0.0

@@ -39,8 +39,8 @@ test-jazzy: setup-jazzy  ## Run the topic-level tests on a Jazzy robot's version
 test-install: .venv/.dev  ## Install from a wheel, from git and with colcon, and run each
 	.venv/bin/python -m pytest tools/check_install.py
 
-bench: setup  ## Run the benchmarks
-	.venv/bin/python benchmarks/run.py
+bench: setup  ## Measure against the peers; BENCH_ARGS=--help lists the items
+	.venv/bin/python benchmarks/run.py $(BENCH_ARGS)
 
 setup: .venv/.dev  ## Only prepare .venv
 	.venv/bin/python $(TF2_MSGS)

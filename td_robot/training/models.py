@@ -122,8 +122,11 @@ def _with_idling(
     if not len(free_states):
         return next_states, chances, rewards
     # Elsewhere the extra action repeats the first, so it changes nothing.
+    columns = [*range(rewards.shape[1]), 0]
     next_states, chances, rewards = (
-        np.concatenate([array, array[:, :1]], axis=1) for array in (next_states, chances, rewards)
+        next_states[:, columns],
+        chances[:, columns],
+        rewards[:, columns],
     )
     next_states[free_states, -1], rewards[free_states, -1] = END, 0.0
     return next_states, chances, rewards

@@ -89,7 +89,7 @@ def _predictor(episode: Episode, trace: str) -> Agent:
 def _forward(episode: Episode) -> Floats:
     states = episode.visited[:-1]
     targets = lambda_returns(episode.rewards, episode.next_values, GAMMA, LAMBDA)
-    return np.bincount(states, ALPHA * (targets - episode.values[states]), STATES)
+    return np.bincount(states, targets - episode.values[states], STATES) * ALPHA
 
 
 def _backward(episode: Episode) -> Floats:

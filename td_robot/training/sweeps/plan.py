@@ -108,7 +108,8 @@ def plan_sweep(
             f"--vary and --seeds give {count:,} combinations of {seeds:,} runs; a sweep has up to "
             f"{MAX_COMBINATIONS:,} combinations, and from 1 to {MAX_RUNS:,} runs in all"
         )
-    combinations, worlds = [], {}
+    combinations = []
+    worlds: dict[str, Arrays] = {}
     for texts in itertools.product(*variations.values()):
         values = dict(zip(variations, texts, strict=True))
         try:

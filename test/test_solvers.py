@@ -1,21 +1,22 @@
 """The exact solvers, and the learners held against them."""
 
+import dataclasses
 import json
 
 import numpy as np
 import pytest
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
+from scipy import sparse
 
 import td_robot
 from td_robot.base.errors import InputError
 from td_robot.base.streams import new_stream
 from td_robot.cli.main import main
-from td_robot.learning.schedules import LINEAR, Schedule, constant
+from td_robot.learning.schedules import constant
 from td_robot.tasks.cells import aim, enter, new_cells
 from td_robot.training import solvers
 from td_robot.training.models import Unsolved, grid_model
-from td_robot.training.optimality import greedy_values
 from td_robot.training.studies.grid_runs import grid_of, learn, learner_for
 
 SOLVERS = [
@@ -140,17 +141,19 @@ def test_q_learning_converges_to_value_iteration(seed, gamma):
         "true_online_sarsa",
     ],
 )
-def test_every_learner_nears_the_optimum_under_slip(algorithm, seed):
-    cells = random_cells(seed, 5, slip=0.2, cliff=-5.0)
-    epsilon = Schedule(curve=LINEAR, start=0.5, end=0.0, over=0.9)
+def test_every_learner_converges_under_slip(algorithm, seed):
+    """Off-policy rules to the optimum, and on-policy ones to the best that explores as they do."""
+    cells, epsilon = random_cells(seed, 5, slip=0.2, cliff=-5.0), 0.5
     rule = {"algorithm": algorithm, "gamma": 0.9, "lambda_": 0.5, "trace_cutoff": 0.01}
-    learner = learner_for(cells, seed, 0.1, epsilon, {"steps": 1_000_000}, **rule)
+    learner = learner_for(cells, seed, 0.05, constant(epsilon), {"steps": 1_000_000}, **rule)
     learner.alpha.end = 0.0
     learn(learner, cells)
     model = grid_model(cells, 0.9)
-    optimum = model.starts @ solvers.value_iteration(model)
-    assert learner.agent.q[cells.walk.start].max() == pytest.approx(optimum, abs=0.15)
-    assert model.starts @ greedy_values(model, learner.agent.q) == pytest.approx(optimum, abs=0.05)
+    mixing = np.eye(4) if "sarsa" not in algorithm else (1 - epsilon) * np.eye(4) + epsilon / 4
+    moves = sparse.kron(sparse.identity(len(model.states)), mixing, "csr") @ model.transitions
+    exploring = dataclasses.replace(model, transitions=moves, rewards=model.rewards @ mixing)
+    exact = solvers.action_values(model, solvers.value_iteration(exploring))[model.starts.argmax()]
+    assert learner.agent.q[cells.walk.start] == pytest.approx(exact, abs=0.15)
 
 
 def test_evaluate_reports_the_gap_to_the_optimum(tmp_path):

@@ -18,6 +18,7 @@ from td_robot.training.evaluation import MAX_EPISODES, SLICE, judged_driver
 
 STAGES = 50  # the step size falls in this many stages
 LAST_ALPHA_SHARE = 0.02
+AVERAGED_STAGES = 15  # the estimate is the mean over the last ones, which evens out their noise
 
 
 class Prediction(Section):
@@ -57,6 +58,7 @@ def estimate_values(scene: Scene, prediction: Prediction) -> Estimate:
     learner = driver.learner = driver.learner._replace(planner=critic)
     if isinstance(driver, RobotDriver):
         driver.controller = driver.controller._replace(learner=learner)
+    weights = np.zeros(len(agent.q))
     for stage in range(STAGES):
         predictor.rule.alpha = prediction.alpha * LAST_ALPHA_SHARE ** (stage / (STAGES - 1))
         learner.limits.episodes = -(-prediction.episodes * (stage + 1) // STAGES)
@@ -65,7 +67,10 @@ def estimate_values(scene: Scene, prediction: Prediction) -> Estimate:
             collect_episodes(learner)
             if predictor.memory.diverged:
                 raise RunError("the estimate diverged; lower --alpha or --lambda")
-    weights, episodes = predictor.q[:, 0], int(critic.account.episodes)
+        if stage >= STAGES - AVERAGED_STAGES:
+            weights += predictor.q[:, 0]
+    weights /= AVERAGED_STAGES
+    episodes = int(critic.account.episodes)
     exact = None
     if scene.settings.task.kind == "grid":
         from td_robot.training.models import Unsolved

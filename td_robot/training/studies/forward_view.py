@@ -89,7 +89,8 @@ def _predictor(episode: Episode, trace: str) -> Agent:
 def _forward(episode: Episode) -> Floats:
     states = episode.visited[:-1]
     targets = lambda_returns(episode.rewards, episode.next_values, GAMMA, LAMBDA)
-    return np.bincount(states, targets - episode.values[states], STATES) * ALPHA
+    updates = ALPHA * (targets - episode.values[states])
+    return np.bincount(states, updates, STATES).astype(np.float64)
 
 
 def _backward(episode: Episode) -> Floats:

@@ -51,6 +51,7 @@ def test_run_equals_train_on_a_slippery_grid(ros, td, small_cliff, algorithm):
         "learning__algorithm": algorithm,
         "world__file": small_cliff,
         "task__slip": 0.1,
+        "task__max_steps": 30,
         "run__steps": 80,
     }
     over_topics = td("run", "cliff", "--seed", 5, "--out", "ros", **settings)

@@ -166,3 +166,35 @@ def check(ros):
         return result
 
     return run
+
+
+def test_watching_teleop_on_the_cliff_publishes_no_motion_and_reaches_the_goal(
+    ros, status, td, tmp_path
+):
+    base, teleop = (
+        StandInBase(ros.node, kind=Twist, speed=4),
+        ros.node.create_publisher(Twist, "cmd_vel", 10),
+    )
+    base.room_m = 6.0
+    learner = ros.start(
+        "learner", "cliff", {"run.mode": "watch", "run.episodes": 1, "run.out": "seen"}
+    )
+    ros.wait_for(lambda: int(status().get("ticks", 0)))
+    assert ros.node.count_publishers(f"{ros.namespace}/cmd_vel") == 1
+
+    def has_reached(x, y):
+        command, error = (
+            Twist(),
+            math.remainder(math.atan2(y - base.y, x - base.x) - base.yaw, math.tau),
+        )
+        command.linear.x, command.angular.z = (
+            0.2 * (abs(error) < 0.2),
+            min(max(1.5 * error, -1.0), 1.0),
+        )
+        teleop.publish(command)
+        return math.dist((x, y), (base.x, base.y)) < 0.06 or learner.process.poll() is not None
+
+    for corner in [(0.0, 0.3), (3.3, 0.3), (3.3, 0.0)]:
+        ros.wait_for(lambda corner=corner: has_reached(*corner))
+    ros.wait_for(lambda: learner.process.poll() == 0)
+    assert td("evaluate", "seen")["success_rate"] == 1

@@ -12,6 +12,7 @@ from __future__ import annotations
 import functools
 import hashlib
 import os
+import types
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar, cast
@@ -45,12 +46,12 @@ def kernel(function: Function) -> Function:
 
 def inlined(function: Function) -> Function:
     """A kernel of an inner loop, which is merged into its callers."""
-    return _compile(function, forceinline=True)
+    return _merged(function)
 
 
 def reduction(function: Function) -> Function:
     """An inlined kernel that meets no NaN, which lets its `min` and `max` vectorise."""
-    return _compile(function, forceinline=True, fastmath={"nnan", "nsz"})
+    return _merged(function, fastmath={"nnan", "nsz"})
 
 
 def by_type(implementations: dict[type, Any]) -> Callable[..., Any]:
@@ -69,6 +70,18 @@ def by_type(implementations: dict[type, Any]) -> Callable[..., Any]:
             return implementations[arguments[0].instance_class].py_func
 
     return call
+
+
+def _merged(function: Function, **options: Any) -> Function:
+    """Kernels call a twin that has no entry point for Python, which saves much compile time."""
+    if not COMPILED:
+        return function
+    twin = types.FunctionType(function.__code__, function.__globals__, None, function.__defaults__)
+    twin.__qualname__ = f"{function.__qualname__}_merged"  # the cache tells them apart by name
+    inner = _compile(twin, forceinline=True, no_cpython_wrapper=True, **options)
+    both: Any = functools.partial(_compile(function, **options))
+    both._numba_type_, both.py_func, both._inner = numba.typeof(inner), function, inner
+    return cast(Function, functools.update_wrapper(both, function))
 
 
 def _compile(function: Function, **options: Any) -> Function:

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import argparse
+import contextlib
+import functools
 from typing import Any
 
 from td_robot.base.signals import stop_requests
@@ -16,6 +18,8 @@ add_arguments = add_run_options
 
 def run(arguments: argparse.Namespace) -> dict[str, Any]:
     scene = training_scene(arguments.scenario, overrides_of(arguments))
-    with stop_requests() as stops, live_view(scene) as show:
-        result = train(scene, show, lambda: bool(stops))
+    with contextlib.ExitStack() as stack:
+        # Until the first step there is nothing to save, and Ctrl-C may cut compilation short.
+        stops = functools.cache(lambda: stack.enter_context(stop_requests()))
+        result = train(scene, stack.enter_context(live_view(scene)), lambda: bool(stops()))
     return close_run(scene, result, arguments)

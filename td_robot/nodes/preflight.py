@@ -11,13 +11,13 @@ from typing import Any
 import rclpy
 from nav_msgs.msg import Odometry
 from rclpy.node import Node
-from rclpy.qos import QoSCompatibility, qos_check_compatible
+from rclpy.qos import DurabilityPolicy, LivelinessPolicy, QoSProfile
 from sensor_msgs.msg import LaserScan
 
 from td_robot.control.assembly import profile_mount
 from td_robot.nodes import tf
 from td_robot.nodes.runtime import Inbox
-from td_robot.nodes.wiring import COMMAND_TYPES, COMMANDS, SENSORS, TYPE_NAMES, is_onlooker
+from td_robot.nodes.wiring import COMMAND_TYPES, SENSORS, TYPE_NAMES, is_onlooker
 from td_robot.sensing.messages import ScanLoader, stamp_ns
 from td_robot.sensing.reading import new_reading
 from td_robot.sensing.scan import read_scan
@@ -26,6 +26,7 @@ from td_robot.sensing.transforms import Transforms
 from td_robot.settings.schema import Settings
 
 MAX_SKEW_S = 0.5  # what diff_drive_controller allows a command
+_FOR_EVER_NS = 10**18  # middlewares differ in how they write infinity
 _SENSOR_TYPES = {"odom": "nav_msgs/msg/Odometry", "scan": "sensor_msgs/msg/LaserScan"}
 
 
@@ -47,6 +48,16 @@ def preflight(settings: Settings, listen_s: float, ros_args: Sequence[str]) -> d
     finally:
         node.destroy_node()
         rclpy.try_shutdown()
+
+
+def _unmet_demand(qos: QoSProfile) -> str:
+    """What a subscription asks for that our reliable, volatile commands do not offer."""
+    if qos.durability == DurabilityPolicy.TRANSIENT_LOCAL:
+        return "transient-local durability"
+    if 0 < qos.deadline.nanoseconds < _FOR_EVER_NS:
+        return "a deadline"
+    leased = 0 < qos.liveliness_lease_duration.nanoseconds < _FOR_EVER_NS
+    return "liveliness" if leased or qos.liveliness == LivelinessPolicy.MANUAL_BY_TOPIC else ""
 
 
 class _Check:
@@ -171,11 +182,10 @@ class _Check:
             )
         for point in bases:
             self.notes.append(f"{point.node_name} takes {point.topic_type} on {topic}")
-            verdict, why = qos_check_compatible(COMMANDS, point.qos_profile)
-            if verdict == QoSCompatibility.ERROR:
+            if demand := _unmet_demand(point.qos_profile):
                 yield (
-                    f"QoS mismatch: {point.node_name} would miss {topic} ({why.strip('; ')}); "
-                    "make its subscription volatile, without a deadline"
+                    f"QoS mismatch: {point.node_name} demands {demand} on {topic}; "
+                    "make its subscription volatile, with default deadline and liveliness"
                 )
         for point in self._node.get_publishers_info_by_topic(topic):
             if point.node_name != "guard":

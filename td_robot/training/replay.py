@@ -39,7 +39,7 @@ def replay(scene: Scene, bag: str) -> dict[str, Any]:
     stops: Counter[str] = Counter()
     actions = [0] * agent.q.shape[1]
     held, ticks, steps = reasons.CLEAR, 0, -1
-    for role in _played(pilot, bag, ("odom", "scan")):
+    for role in played(pilot, bag, ("odom", "scan")):
         counts[role] += 1
         reason = pilot.reason
         stopped = reasons.is_fault(reason) or (reason and verdict.blocked == 1.0)
@@ -79,7 +79,7 @@ def learn_from(scene: Scene, bag: str) -> dict[str, Any]:
     needed = ("odom", "scan", "cmd_vel") if scene.settings.uses_lidar else ("odom", "scan")
     session = Session(scene, learner, lambda: controller_parts(pilot.controller))
     with contextlib.closing(session):
-        for _ in _played(pilot, bag, needed):
+        for _ in played(pilot, bag, needed):
             pilot.start()
             if learner.tally.logged:
                 session.collect()
@@ -92,7 +92,7 @@ def learn_from(scene: Scene, bag: str) -> dict[str, Any]:
         return session.status() | {"ticks": pilot.ticks, "policy": session.policy_path}
 
 
-def _played(pilot: Pilot, bag: str, needed: tuple[str, ...]) -> Iterator[str]:
+def played(pilot: Pilot, bag: str, needed: tuple[str, ...]) -> Iterator[str]:
     """Give the pilot each message as a node would, and yield its role."""
     clock = RealTime(pilot)
     pilot.start()

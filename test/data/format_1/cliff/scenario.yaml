@@ -1,0 +1,27 @@
+world: {file: cliff, cell_size_m: null}
+task: {kind: grid, max_steps: null, slip: 0.0, start: null, goal: null, goals: auto, goal_tolerance_m: 0.2,
+  min_goal_distance_m: 0.5, max_goal_path_m: null, start_clearance_m: 0.3, collision_radius_m: 0.0, environment: '',
+  plugin: ''}
+reward: {step: -1.0, goal: 0.0, cliff: -100.0, collision: -100.0, progress: 0.0, proximity: 0.0, proximity_m: 0.4,
+  blocked: 0.0, swerve: 0.0, function: ''}
+features: {}
+tilings: []
+actions: []
+learning: {algorithm: sarsa_lambda, alpha: 0.5, gamma: 1.0, lambda: 0.5, trace: replacing, trace_cutoff: 0.0001,
+  planning_steps: 5}
+exploration:
+  strategy: epsilon_greedy
+  epsilon: {start: 0.1, end: 0.0, over: 0.8, shape: linear, visit_power: 0.0}
+  temperature: 1.0
+  initial_value: 0.0
+  bonus: 0.0
+robot: {profile: turtlebot3_burger, radius_m: 0.105, max_linear_m_s: 0.21, max_angular_rad_s: 2.6, linear_accel_m_s2: 2.5,
+  angular_accel_rad_s2: 10.0, may_reverse: true, control_period_s: 0.2, cmd_vel_type: auto, cmd_vel_topic: cmd_vel,
+  odom_topic: odom, scan_topic: scan, pose_frame: ''}
+lidar: {x_m: -0.032, y_m: 0.0, yaw_deg: 0.0, upside_down: false, own_body_m: 0.0, rate_hz: 5.0, beams: 40,
+  fov_deg: 360.0, range_min_m: 0.12, range_max_m: 3.5}
+safety: {avoid_obstacles: true, margin_m: 0.05, reaction_s: 0.1, sensor_timeout_s: null, geofence_m: null,
+  guard_timeout_s: 0.35}
+sim: {speed: 1.0, command_timeout_s: 0.5, range_noise_m: 0.0, dropout: 0.0, odom_drift: 0.0, wheel_slip: 0.0,
+  command_delay_s: 0.0}
+run: {steps: 1000, episodes: null, seed: 0, teleport: true, checkpoint_s: 5.0}

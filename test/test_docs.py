@@ -24,7 +24,9 @@ def blocks(page):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("page", [p for p in PAGES if "bash" in dict(blocks(p))], ids=lambda p: p.name)
+@pytest.mark.parametrize(
+    "page", [p for p in PAGES if "bash" in dict(blocks(p))], ids=lambda p: p.name
+)
 def test_the_commands_of_a_page_run(page, tmp_path, request):
     script = "".join(text for language, text in blocks(page) if language == "bash")
     if "td-robot run" in script or "pytest" in script:
@@ -37,13 +39,19 @@ def test_the_commands_of_a_page_run(page, tmp_path, request):
             (tmp_path / named[1]).write_text(text)
     (tmp_path / "maps").mkdir()  # the reader's own map
     (tmp_path / "docs" / "images").mkdir(parents=True)
-    Image.fromarray(np.pad(np.full((80, 100), 254, np.uint8), 2)).save(tmp_path / "maps" / "office.pgm")
+    Image.fromarray(np.pad(np.full((80, 100), 254, np.uint8), 2)).save(
+        tmp_path / "maps" / "office.pgm"
+    )
     (tmp_path / "maps" / "office.yaml").write_text(
         "{image: office.pgm, resolution: 0.05, origin: [-2, -2, 0], negate: 0, occupied_thresh: 0.65, free_thresh: 0.196}"
     )
     path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
     done = subprocess.run(
-        ["bash", "-exc", script], cwd=tmp_path, env=os.environ | {"PATH": path}, capture_output=True, text=True
+        ["bash", "-exc", script],
+        cwd=tmp_path,
+        env=os.environ | {"PATH": path},
+        capture_output=True,
+        text=True,
     )
     assert done.returncode == 0, done.stdout[-2000:] + done.stderr[-2000:]
 
@@ -94,6 +102,8 @@ def test_the_running_nodes_have_exactly_the_declared_topics(request, tmp_path):
                 if not kinds[0].startswith(("rcl_interfaces", "type_description"))
             }
 
-        declared = {(p.way, str(Path(ros.namespace, p.name.replace("~", node))), p.kind) for p in ports}
+        declared = {
+            (p.way, str(Path(ros.namespace, p.name.replace("~", node))), p.kind) for p in ports
+        }
         ros.wait_for(lambda found=found, declared=declared: found() >= declared)
         assert found() == declared

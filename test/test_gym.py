@@ -113,9 +113,7 @@ def test_gymnasium_finds_our_environments_by_module():
     assert subprocess.check_output([sys.executable, "-c", code], text=True, timeout=100) == "36\n"
 
 
-@pytest.mark.parametrize(
-    "name", [TAXI, "Blackjack-v1", "CliffWalking-v1", "td_robot/gridworld-v0"]
-)
+@pytest.mark.parametrize("name", [TAXI, "Blackjack-v1", "CliffWalking-v1", "td_robot/gridworld-v0"])
 def test_a_resumed_run_equals_an_unbroken_one(name, tmp_path):
     given, calls = {"run.steps": 1_000}, itertools.count()
     td_robot.train(f"gym:{name}", given, out=tmp_path / "whole")

@@ -135,3 +135,10 @@ def test_a_robot_hour_teaches_stage_2_for_any_lidar(tmp_path):
         score = evaluate(evaluation_scene(str(tmp_path), lidar), 200, baselines=False)
         assert score["success_rate"] >= 0.97
         assert score["collision_rate"] == 0
+
+
+def test_a_driving_policy_aims_inside_the_tolerance_so_that_drift_does_not_matter(td, goal_policy):
+    exact, slipping = (
+        td("evaluate", goal_policy, "--episodes=300", sim__wheel_slip=slip) for slip in (0, 0.02)
+    )
+    assert slipping["success_rate"] > exact["success_rate"] - 0.05 > 0.8

@@ -87,7 +87,7 @@ def test_each_format_replays_and_a_jump_is_a_stop(td, tmp_path, goal_policy, sto
     bag = write_bag(tmp_path / "drive", straight(40) + straight(40), storage)
     result = td("replay", bag, "--policy", goal_policy)
     assert (result["scans"], result["stop_reasons"]) == (80, {"odometry_jump": 1})
-    assert result["decisions"] == pytest.approx(40, abs=2)
+    assert result["decisions"] == 40 - 3  # none before the first goal, at the jump, or just after
 
 
 def test_unseen_share_tells_a_policy_that_has_seen_nothing_like_it(td, tmp_path):

@@ -66,7 +66,7 @@ def test_a_files_features_replace_the_inherited_ones(tmp_path):
         ("learning.alpha=0,5", "learning.alpha is '0,5'; expected a number above 0 up to 1"),
         ("learning.alpha=2", "learning.alpha is 2"),
         ("learning.alpha=0", "learning.alpha is 0"),
-        ("exploration.epsilon={start: 1}", "exploration.epsilon.end is missing"),
+        ("learning.alpha={start: 1}", "learning.alpha.end is missing"),
         ("learning.algorithm=dqn", "one of sarsa, sarsa_lambda"),
         ("run.steps=2.5", "run.steps is 2.5; expected a whole number"),
         ("robot.profile=turtlebot5", "did you mean turtlebot4?"),
@@ -89,7 +89,7 @@ def test_a_mistake_gets_one_message_before_anything_is_written(td, command, assi
         ("learning:\n\tgamma: 1", "indent with spaces"),
         ("run: {steps: 5, episodes: 5}", "both given"),
         ("extends: mine.yaml", "circle"),
-        ("a: " + "[" * 5000, "nests deeper"),
+        ("a: " + "[" * 50 + "]" * 50, "nests deeper"),
         ("a: &a [*a]", "aliases"),
         (
             "a0: &a0 [1]\n"

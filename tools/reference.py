@@ -52,26 +52,46 @@ def table(header, rows):
 
 def setting_rows(fields, defaults):
     for key, field in fields.items():
-        default = defaults.get(key, {k[len(key) + 1 :]: v for k, v in defaults.items() if k.startswith(f"{key}.")})
+        default = defaults.get(
+            key, {k[len(key) + 1 :]: v for k, v in defaults.items() if k.startswith(f"{key}.")}
+        )
         text = "auto" if default is None else json.dumps(default).replace('"', "")
-        yield f"`{key}`", f"`{text}`" if default not in ("", [], {}) else "", expectation(field), field.field_info.description
+        yield (
+            f"`{key}`",
+            f"`{text}`" if default not in ("", [], {}) else "",
+            expectation(field),
+            field.field_info.description,
+        )
 
 
 def settings_page():
     defaults, sections = dotted(Settings().plain()), {}
     for key, field in declared_fields(Settings).items():
-        sections.setdefault(key.partition(".")[0] if "." in key else "features, tilings, actions", {})[key] = field
+        sections.setdefault(
+            key.partition(".")[0] if "." in key else "features, tilings, actions", {}
+        )[key] = field
     sections["features, tilings, actions"] |= declared_fields(Feature, "features.NAME.")
     header = "Key", "Default", "Takes", "Meaning"
-    return [SETTINGS, *(f"## {name}\n\n{table(header, setting_rows(fields, defaults))}" for name, fields in sections.items())]
+    return [
+        SETTINGS,
+        *(
+            f"## {name}\n\n{table(header, setting_rows(fields, defaults))}"
+            for name, fields in sections.items()
+        ),
+    ]
 
 
 def topics_page():
     parts = [TOPICS]
     for node, ports in NODES.items():
-        rows = [(p.way, f"`{p.name}`", f"`{p.kind.replace('/msg', '').replace('/srv', '')}`", p.help) for p in ports]
+        rows = [
+            (p.way, f"`{p.name}`", f"`{p.kind.replace('/msg', '').replace('/srv', '')}`", p.help)
+            for p in ports
+        ]
         parts.append(f"## {node}_node\n\n{table(('', 'Name', 'Type', 'Notes'), rows)}")
-    levels = ["ERROR" if reasons.is_fault(n) else "WARN" if n else "OK" for n in range(len(reasons.NAMES))]
+    levels = [
+        "ERROR" if reasons.is_fault(n) else "WARN" if n else "OK" for n in range(len(reasons.NAMES))
+    ]
     rows = zip((f"`{name}`" for name in reasons.NAMES), levels, reasons.EXPLANATIONS, strict=True)
     return [*parts, REASONS, table(("Reason", "Level", "Message"), rows)]
 

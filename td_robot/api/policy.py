@@ -94,7 +94,7 @@ def load_policy(source: Location, settings: Settings | None = None) -> Policy:
 
 class _Pilot:
     def __init__(self, scene: Scene) -> None:
-        self._controller = controller = new_controller(scene)
+        self._controller = controller = new_controller(scene, real_time=True)
         configure(controller, scene, simulated=False)
         assert isinstance(controller.task, LidarTask)
         self._task, self._mount = controller.task, profile_mount(scene.settings)

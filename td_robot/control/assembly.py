@@ -31,10 +31,12 @@ LIDAR_EPISODE_STEPS = 300
 MAP_GOAL_PATH_M = 3.0
 MIN_GRID_EPISODES = 300
 RECOVERY_ROOM_M = 0.03
+# A robot that stops on the tolerance's very edge is outside it after the least drift.
+DRIVING_AIM = 0.4
 _SHAPES = {"linear": schedules.LINEAR, "exponential": schedules.EXPONENTIAL}
 
 
-def new_controller(scene: Scene, use: str = "") -> Controller:
+def new_controller(scene: Scene, use: str = "", real_time: bool = False) -> Controller:
     """A controller for a scene. `use` tells apart the random streams of one seed."""
     settings = scene.settings
     stream = new_stream(settings.run.seed, f"{use}task")
@@ -47,7 +49,7 @@ def new_controller(scene: Scene, use: str = "") -> Controller:
     rows, tilings = tiling_rows(settings), len(settings.tiling_names)
     learner = scene_learner(scene, sum(rows), len(settings.actions), tilings, use)
     reading = new_reading(settings.lidar.own_body_m)
-    return Controller(reading, _lidar_task(scene, stream), learner, _filter(settings))
+    return Controller(reading, _lidar_task(scene, stream, real_time), learner, _filter(settings))
 
 
 def scene_learner(
@@ -192,7 +194,7 @@ def _features(settings: Settings) -> tuple[list[Feature], list[list[int]]]:
     return features, [[names.index(name) for name in tiling] for tiling in settings.tiling_names]
 
 
-def _lidar_task(scene: Scene, stream: Stream) -> lidar.LidarTask:
+def _lidar_task(scene: Scene, stream: Stream, real_time: bool) -> lidar.LidarTask:
     settings = scene.settings
     task, reward, wanders = settings.task, settings.reward, settings.task.kind == "wander"
     functions = _function_names(settings)
@@ -202,6 +204,7 @@ def _lidar_task(scene: Scene, stream: Stream) -> lidar.LidarTask:
         wanders=wanders,
         draws_goals=True,
         goal_tolerance_m=task.goal_tolerance_m,
+        aim_m=task.goal_tolerance_m * (DRIVING_AIM if settings.run.mode == "drive" else 1.0),
         radius_m=settings.radius_m,
         contact_m=settings.radius_m,
         clear_m=settings.keep_clear_m + RECOVERY_ROOM_M,
@@ -219,7 +222,8 @@ def _lidar_task(scene: Scene, stream: Stream) -> lidar.LidarTask:
         passage_m=settings.keep_clear_m,
         start_clearance_m=max(task.start_clearance_m, settings.keep_clear_m),
         min_m=0.0 if wanders else task.min_goal_distance_m,
-        max_path_m=goal_path_limit_m(scene),
+        max_m=goal_path_limit_m(scene),
+        by_path=not real_time,  # measuring paths would take a robot without numba minutes
     )
     return lidar.LidarTask(
         Course(),

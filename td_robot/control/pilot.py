@@ -15,8 +15,7 @@ from td_robot.control.scene import Scene
 from td_robot.control.setting_off import carry_on, centre_fence, configure, is_lost, pause
 from td_robot.control.tick import begin_afresh, tick
 from td_robot.control.watching import watch
-from td_robot.learning.learner import reflect
-from td_robot.learning.rules import forget
+from td_robot.learning.learner import abandon_episode, reflect
 from td_robot.safety import reasons
 from td_robot.sensing.messages import ScanLoader, load_odometry
 from td_robot.sensing.reading import out_of
@@ -26,7 +25,8 @@ from td_robot.tasks import lidar
 
 class Pilot:
     def __init__(self, scene: Scene) -> None:
-        self.scene, self.controller = scene, new_controller(scene)
+        self._real_time = scene.settings.sim.clock == "realtime"
+        self.scene, self.controller = scene, new_controller(scene, real_time=self._real_time)
         self.bearings = Bearings(scene, self.controller.reading)
         self.watches = scene.settings.run.mode == "watch"
         self.started = scene.settings.run.autostart or self.watches
@@ -118,7 +118,7 @@ class Pilot:
             reflect(self.controller.learner)
 
     def _lose_place(self) -> None:
-        if self.scene.settings.sim.clock == "lockstep":
+        if not self._real_time:
             begin_afresh(self.controller)  # the simulator was reset or restarted
         else:
             self._anchored = False
@@ -162,6 +162,6 @@ class Pilot:
                 f"it is {away_m:.1f} m from the start, outside the geofence of "
                 f"{envelope.fence_m:g} m; raise safety.geofence_m if the floor is safe"
             )
-        forget(self.controller.learner.agent)
+        abandon_episode(self.controller.learner)
         lidar.give_goal(task, *point)
         return ""

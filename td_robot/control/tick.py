@@ -43,20 +43,31 @@ class Controller(NamedTuple):
 @inlined
 def tick(controller: Controller) -> None:
     reading, task, learner, safety = controller
+    usable, interrupted = take_in(reading, task, safety)
+    if interrupted:
+        forget(learner.agent)
+    if usable:
+        due, reward, outcome = sense(task, reading, safety.verdict.blocked)
+        if due:
+            begin(task, decide(learner, task.features, reward, outcome), reading)
+        respond(reading, task, safety)
+
+
+@inlined
+def take_in(reading: Reading, task: Task, safety: Filter) -> tuple[bool, bool]:
+    """Whether the reading can be acted on, and whether a break lies between it and the last."""
     read_scan(reading)
     reason, follows = inspect(safety, reading, task.course.placing)
-    if not follows and not task.course.placing:
-        forget(learner.agent)
     if reason != reasons.CLEAR:
         halt(safety, reason)
-        return
-    if safety.envelope.fence_m > 0.0 and not reading.sight.carried:
+    elif safety.envelope.fence_m > 0.0 and not reading.sight.carried:
         show_fence(safety.envelope, reading)
+    return reason == reasons.CLEAR, not (follows or task.course.placing)
 
-    due, reward, outcome = sense(task, reading, safety.verdict.blocked)
-    if due:
-        begin(task, decide(learner, task.features, reward, outcome), reading)
 
+@inlined
+def respond(reading: Reading, task: Task, safety: Filter) -> None:
+    """Turn the action under way into a safe command, or stand still to be placed."""
     if task.course.placing:
         task.course.requested = True
         reading.sight.remembered = 0

@@ -54,7 +54,8 @@ class Motion(Record):
     odom_stamp_ns: int
     linear_m_s: float
     angular_rad_s: float
-    bumped: bool  # contact known by other means than the scan
+    bumped: bool  # contact and arrival as ground truth has them, which only evaluation sets
+    arrived: bool
 
 
 class Lidar(Record):

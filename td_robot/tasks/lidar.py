@@ -33,6 +33,7 @@ class Brief(Record):
     wanders: bool
     draws_goals: bool  # otherwise it waits to be given one
     goal_tolerance_m: float
+    aim_m: float  # within the tolerance, go on to this distance for as long as the goal nears
     radius_m: float
     contact_m: float  # the radius, or 0 while ground truth is the judge
     clear_m: float  # a recovery ends this far from everything
@@ -100,7 +101,7 @@ def sense(task: LidarTask, reading: Reading, blocked: float) -> Percept:
     now.linear_m_s, now.angular_rad_s = reading.motion.linear_m_s, reading.motion.angular_rad_s
     now.nearest_m, now.blocked = reading.sight.nearest_m, blocked
     now.touching = is_touching(reading, task.brief.contact_m)
-    now.reached = not task.brief.wanders and distance_m <= task.brief.goal_tolerance_m
+    now.reached = not task.brief.wanders and (_has_arrived(task) or reading.motion.arrived)
     if task.encoder.reach.follows_nearest:
         _follow_nearest(task, reading)
     encode(task.encoder, reading, now, (ahead_m, left_m), task.functions, task.features)
@@ -151,6 +152,12 @@ def give_goal(task: LidarTask, x_m: float, y_m: float) -> None:
     errand.goal_x_m, errand.goal_y_m = x_m, y_m
     if errand.phase == DRIVING:
         errand.phase = IDLE
+
+
+@inlined
+def _has_arrived(task: LidarTask) -> bool:
+    brief, now = task.brief, task.now
+    return now.goal_distance_m <= (brief.aim_m if now.progress_m > 0.0 else brief.goal_tolerance_m)
 
 
 @inlined

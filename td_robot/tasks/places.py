@@ -43,7 +43,8 @@ def new_places(
     passage_m: float,
     start_clearance_m: float,
     min_m: float,
-    max_path_m: float | None,
+    max_m: float,
+    by_path: bool,
 ) -> Places:
     """Free points of the region that holds the start. A given `start` or `goal` is the only one."""
     starts = np.array([start]) if start else free_points(world, start_clearance_m, passage_m, goal)
@@ -53,10 +54,11 @@ def new_places(
         if world.goal_area:
             low, high = world.goal_area[:2], world.goal_area[2:]
             goals = goals[((goals >= low) & (goals <= high)).all(axis=1)]
-    if max_path_m and len(starts) and len(goals):
+    paired = by_path and max_m > 0.0
+    if paired and len(starts) and len(goals):
         starts = starts[[below(stream, len(starts)) for _ in range(PAIRS)]]
         picks = np.array([uniform(stream) for _ in range(PAIRS)])
-        goals = points_within_path(world, passage_m, starts, goals, min_m, max_path_m, picks)
+        goals = points_within_path(world, passage_m, starts, goals, min_m, max_m, picks)
         found = ~np.isnan(goals[:, 0])
         starts, goals = starts[found], goals[found]
     if not (len(starts) and len(goals)):
@@ -64,7 +66,7 @@ def new_places(
             f"{world.name} has no room for a start and a goal; check robot.radius_m, "
             "task.start_clearance_m, task.min_goal_distance_m and task.max_goal_path_m"
         )
-    spacing = Spacing(min_m=min_m, max_m=max_path_m or np.inf, paired=bool(max_path_m))
+    spacing = Spacing(min_m=min_m, max_m=max_m or np.inf, paired=paired)
     return Places(spacing, np.array(starts, np.float64), np.array(goals, np.float64))
 
 

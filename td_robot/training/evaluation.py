@@ -47,7 +47,7 @@ def judged_driver(scene: Scene) -> Driver:
     driver = new_driver(scene, "evaluation ")
     driver.learner.limits.steps = driver.learner.limits.episodes = UNLIMITED
     if isinstance(driver, RobotDriver) and not isinstance(driver.controller.task, GridTask):
-        driver.referee.judges_contact = True
+        driver.referee.judges = True
         driver.controller.task.brief.contact_m = 0.0
     driver.begin(set())
     return driver
@@ -72,9 +72,13 @@ class Judge:
     def __init__(self, driver: RobotDriver) -> None:
         self._task, self._referee = driver.controller.task, driver.referee
         self._goal = driver.view().get("goal")
+        if self._goal and not isinstance(self._task, GridTask):
+            self._referee.goal_x_m, self._referee.goal_y_m = self._goal
+            self._referee.goal_tolerance_m = self._task.brief.goal_tolerance_m
         self._contacts, self._travelled_m = self._referee.contacts, self._referee.travelled_m
 
     def verdict(self, claimed: int) -> tuple[int, float]:
+        self._referee.goal_tolerance_m = 0.0
         travelled_m = float(self._referee.travelled_m - self._travelled_m)
         if self._referee.contacts > self._contacts:
             return outcomes.COLLISION, travelled_m

@@ -7,21 +7,20 @@ from collections.abc import Iterator
 from gymnasium import spaces
 
 from td_robot.base.errors import RunError
-from td_robot.base.jit import Floats, Ints, inlined, kernel
+from td_robot.base.jit import Floats, Ints, kernel
 from td_robot.base.outcomes import RUNNING
-from td_robot.base.planar import quaternion
 from td_robot.base.streams import new_stream
 from td_robot.control.scene import Scene
-from td_robot.safety import reasons
-from td_robot.safety.filter import Filter, halt, inspect, limit, show_fence
-from td_robot.sensing.reading import Reading, set_odometry
-from td_robot.sensing.scan import read_scan
-from td_robot.sim.robot import advance, command, place
-from td_robot.sim.simulator import Simulator, take_scan
+from td_robot.control.tick import respond, take_in
+from td_robot.safety.filter import Filter
+from td_robot.sensing.reading import Reading
+from td_robot.sim.robot import advance
+from td_robot.sim.simulator import Simulator
 from td_robot.tasks import lidar
 from td_robot.tasks.course import Percept
 from td_robot.training.drivers import RobotDriver
 from td_robot.training.environments import Answer, Environment
+from td_robot.training.loops import obey, read_sensors
 from td_robot.training.resident import Resident, pinned
 
 PATIENCE_TICKS = 10_000
@@ -64,45 +63,16 @@ def _percepts(pin: Ints, copy: Robot, inputs: Floats) -> Iterator[Percept]:
     while True:
         task, reading, safety, simulator, period_ns = pinned(pin, copy)
         lidar.begin(task, int(inputs[0]), reading)
-        percept, reason = (False, 0.0, RUNNING), reasons.CLEAR
+        percept, usable = (False, 0.0, RUNNING), True
         for _ in range(PATIENCE_TICKS):
-            _move(task, reading, safety, simulator, reason)
+            if usable:
+                respond(reading, task, safety)
+            obey(simulator.base, task.course, safety.verdict)
             advance(simulator.base, period_ns)
-            reason = _look(task, reading, safety, simulator)
-            if reason == reasons.CLEAR:
+            read_sensors(simulator, reading)
+            usable = take_in(reading, task, safety)[0]
+            if usable:
                 percept = lidar.sense(task, reading, safety.verdict.blocked)
                 if percept[0]:
                     break
         yield percept
-
-
-@inlined
-def _move(
-    task: lidar.LidarTask, reading: Reading, safety: Filter, simulator: Simulator, reason: int
-) -> None:
-    course, verdict = task.course, safety.verdict
-    if course.placing:
-        course.requested, reading.sight.remembered = True, 0
-        halt(safety, reasons.CLEAR)
-        qz, qw = quaternion(course.yaw_rad)
-        place(simulator.base, course.x_m, course.y_m, qz, qw)
-        return
-    if reason == reasons.CLEAR:
-        linear_m_s, angular_rad_s = lidar.act(task, reading)
-        limit(safety, reading, linear_m_s, angular_rad_s)
-    else:
-        halt(safety, reason)
-    command(simulator.base, verdict.linear_m_s, verdict.angular_rad_s)
-
-
-@inlined
-def _look(task: lidar.LidarTask, reading: Reading, safety: Filter, simulator: Simulator) -> int:
-    odom, wheels = simulator.base.odom, simulator.base.wheels
-    take_scan(simulator)
-    reading.motion.stamp_ns = wheels.clock_ns
-    velocity, orientation = (wheels.linear_m_s, wheels.angular_rad_s), (0.0, 0.0, odom.qz, odom.qw)
-    set_odometry(reading, wheels.clock_ns, (odom.x_m, odom.y_m), orientation, velocity)
-    read_scan(reading)
-    if safety.envelope.fence_m > 0.0:
-        show_fence(safety.envelope, reading)
-    return inspect(safety, reading, task.course.placing)[0]

@@ -91,7 +91,8 @@ for _ in range(100):
         learn("killed")
         os._exit(0)
     written = lambda: os.path.exists("killed/.policy.npz.partial")
-    while not written() and os.waitid(os.P_PID, child, os.WEXITED | os.WNOHANG | os.WNOWAIT) is None:
+    ended = lambda: os.waitid(os.P_PID, child, os.WEXITED | os.WNOHANG | os.WNOWAIT)
+    while not (written() or ended()):
         time.sleep(0.0005)
     time.sleep(luck.uniform(0, 0.03))
     os.kill(child, signal.SIGKILL)

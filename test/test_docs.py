@@ -43,7 +43,8 @@ def test_the_commands_of_a_page_run(page, tmp_path, request):
         tmp_path / "maps" / "office.pgm"
     )
     (tmp_path / "maps" / "office.yaml").write_text(
-        "{image: office.pgm, resolution: 0.05, origin: [-2, -2, 0], negate: 0, occupied_thresh: 0.65, free_thresh: 0.196}"
+        "{image: office.pgm, resolution: 0.05, origin: [-2, -2, 0], negate: 0, "
+        "occupied_thresh: 0.65, free_thresh: 0.196}"
     )
     path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
     done = subprocess.run(

@@ -1,5 +1,6 @@
 """Recordings through the tick: two real robots, each bag format, and learning from teleop."""
 
+import itertools
 import math
 
 import numpy as np
@@ -114,7 +115,7 @@ def test_a_real_recording_replays_without_a_needless_stop(td, real_bag, goal_pol
 
 
 def test_real_obstacles_are_on_the_correct_side(real_bag, goal_policy):
-    """A still room stays put in odometry as the robot moves and turns, but only if we read it right."""
+    """A still room stays put in odometry as the robot moves, but only if we read it right."""
     pilot = Pilot(open_scene(None, {"run.policy": goal_policy, "safety.geofence_m": 0}))
     reading, views = pilot.controller.reading, {}
     for _ in played(pilot, str(real_bag), ("odom", "scan")):
@@ -130,7 +131,7 @@ def test_real_obstacles_are_on_the_correct_side(real_bag, goal_policy):
         clouds = [
             at + turn * reinterpret(points) for at, turn, points in views.values() if len(points)
         ][::25]
-        pairs = zip(clouds, clouds[1:], strict=False)
+        pairs = itertools.pairwise(clouds)
         return np.mean([np.median(np.abs(a[:, None] - b).min(axis=1)) for a, b in pairs])
 
     wrong = [mismatch_m(other) for other in (np.conj, np.negative, lambda points: 1j * points)]
@@ -139,7 +140,7 @@ def test_real_obstacles_are_on_the_correct_side(real_bag, goal_policy):
 
 def test_watching_a_drive_along_the_cliff_gives_a_policy_that_reaches_the_goal(td, tmp_path):
     stops = np.array([(0, 0), (0.3, 0), (0, 0), *ROUTE])  # the driver falls off once, and backs out
-    path = np.concatenate([np.linspace(a, b, 15) for a, b in zip(stops, stops[1:], strict=False)])
+    path = np.concatenate([np.linspace(a, b, 15) for a, b in itertools.pairwise(stops)])
     bag = write_bag(tmp_path / "teleop", [(7 + x, 2 + y, 0.0, 0.2, 0.0) for x, y in path], "mcap")
     result = td("watch", "cliff", bag)
     assert (result["steps"], result["episodes"], result["return"]) == (14, 1, -112)

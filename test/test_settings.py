@@ -1,4 +1,4 @@
-"""Scenario files and `--set`: layers, files as people save them, and one message for each mistake."""
+"""Scenario files and `--set`: layers, files as people save them, and a message for a mistake."""
 
 from pathlib import Path
 
@@ -26,7 +26,8 @@ def test_a_resolved_scenario_loads_as_itself(tmp_path, name):
 
 def test_a_file_as_people_type_it_equals_the_clean_one(tmp_path):
     clean = "learning: {algorithm: sarsa, alpha: 0.001}\nrun: {steps: 1000000}"
-    typed = "\ufeff# mine\r\nLearning:\r\n\r\n  Algorithm: Sarsa\r\n  alpha: 1e-3\r\nsim:\r\nrun.steps: 1e6\r\n"
+    typed = "\ufeff# mine\r\nLearning:\r\n\r\n  Algorithm: Sarsa\r\n"
+    typed += "  alpha: 1e-3\r\nsim:\r\nrun.steps: 1e6\r\n"
     assert (
         load_scenario(written(tmp_path, typed)).settings
         == load_scenario(written(tmp_path, clean)).settings

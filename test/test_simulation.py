@@ -61,7 +61,8 @@ def test_a_command_expires_unless_the_base_has_no_time_out(timeout_s, distance_m
 
 def test_a_fast_small_robot_cannot_tunnel_through_a_thin_wall(tmp_path):
     (world := tmp_path / "wall.yaml").write_text(
-        "bounds_m: [-9, -9, 9, 9]\nstart: {at_m: [0, 0]}\nboxes: [{at_m: [1, 0], size_m: [0.002, 8]}]"
+        "bounds_m: [-9, -9, 9, 9]\nstart: {at_m: [0, 0]}\n"
+        "boxes: [{at_m: [1, 0], size_m: [0.002, 8]}]"
     )
     tiny = {"robot.radius_m": 0.02, "task.collision_radius_m": 0, "robot.max_linear_m_s": 10}
     base = simulator(INSTANT | tiny | {"world.file": str(world)}).base

@@ -41,9 +41,12 @@ def warehouse_file(area: float = 1.0) -> Path:
 
 def scenario_with_weights(weights: float) -> Path:
     """Stage 2 with one table of place and goal bearing, which has about so many weights."""
-    bearings, actions = 9, 7
-    edges = np.linspace(-2.3, 2.3, round(math.sqrt(weights / bearings / actions)) - 1).round(4)
-    features = {axis: {"kind": axis, "edges": edges.tolist()} for axis in "xy"}
+    bearing, actions = {"kind": "goal_bearing", "edges": [-90, -30, 30, 90]}, 7
+    side = round(math.sqrt(weights / (len(bearing["edges"]) + 1) / actions))
+    edges = np.linspace(-2.3, 2.3, side - 1).round(4)
+    features = {axis: {"kind": axis, "edges": edges.tolist()} for axis in "xy"} | {
+        "bearing": bearing
+    }
     scenario = {"extends": "tb3_stage2", "features": features, "tilings": [["x", "y", "bearing"]]}
     return _written("weights.yaml", json.dumps(scenario))
 

@@ -10,7 +10,8 @@ from job import JOB, report
 
 MIDDLE_M, SIDE_M = 2.35, 4.7
 CORNERS = [[0, 0], [SIDE_M, 0], [SIDE_M, SIDE_M], [0, SIDE_M], [0, 0]]
-LIDAR = {"name": "lidar2d", "number": JOB["beams"], "angle_range": math.tau, "range_max": 3.5}
+SPAN_RAD = math.tau * (1 - 1 / JOB["beams"])  # a whole turn would be wrapped to none
+LIDAR = {"name": "lidar2d", "number": JOB["beams"], "angle_range": SPAN_RAD, "range_max": 3.5}
 ROBOT = {
     "kinematics": {"name": "diff"},
     "shape": {"name": "circle", "radius": 0.105},
@@ -32,7 +33,7 @@ def drive(steps):
         world.step(velocity)
         scan = world.get_lidar_scan()
     assert not world.robot.collision and len(scan["ranges"]) == JOB["beams"]
-    assert min(scan["ranges"]) < MIDDLE_M
+    assert min(scan["ranges"]) < MIDDLE_M < max(scan["ranges"])
 
 
 with tempfile.NamedTemporaryFile("w", suffix=".yaml") as file:

@@ -69,6 +69,7 @@ def test_pip_and_ros_are_told_the_same(field):
 
 def test_rosdep_installs_all_that_the_code_imports():
     optional = {"numba", "llvmlite", "rosbags", "gymnasium", "dask", "distributed"}
+    optional |= {"pytest"}  # only the fixtures import it, and only pytest imports them
     keys = {element.text.removeprefix("python3-") for element in MANIFEST.iter("exec_depend")}
     sources = [*CHECKOUT.glob("td_robot/**/*.py"), *CHECKOUT.glob("launch/*.py")]
     imported = {name for path in sources for name in imported_packages(path)}

@@ -73,15 +73,35 @@ def by_type(implementations: dict[type, Any]) -> Callable[..., Any]:
 
 
 def _merged(function: Function, **options: Any) -> Function:
-    """Kernels call a twin that has no entry point for Python, which saves much compile time."""
-    if not COMPILED:
-        return function
-    twin = types.FunctionType(function.__code__, function.__globals__, None, function.__defaults__)
-    twin.__qualname__ = f"{function.__qualname__}_merged"  # the cache tells them apart by name
-    inner = _compile(twin, forceinline=True, no_cpython_wrapper=True, **options)
-    both: Any = functools.partial(_compile(function, **options))
-    both._numba_type_, both.py_func, both._inner = numba.typeof(inner), function, inner
-    return cast(Function, functools.update_wrapper(both, function))
+    return cast(Function, _Merged(function, options)) if COMPILED else function
+
+
+class _Merged:
+    """Two versions of a kernel, each made when first needed, which keeps imports quick.
+
+    Kernels call a twin without an entry point for Python, which saves much compile time.
+    """
+
+    def __init__(self, function: Any, options: dict[str, Any]) -> None:
+        functools.update_wrapper(self, function)
+        self.py_func, self._options = function, options
+
+    def __call__(self, *arguments: Any) -> Any:
+        return self._for_python(*arguments)
+
+    @functools.cached_property
+    def _for_python(self) -> Any:
+        return _compile(self.py_func, **self._options)
+
+    @functools.cached_property
+    def _for_kernels(self) -> Any:
+        twin = types.FunctionType(self.py_func.__code__, self.py_func.__globals__)
+        twin.__qualname__ = f"{self.py_func.__qualname__}_merged"  # the cache goes by this name
+        return _compile(twin, forceinline=True, no_cpython_wrapper=True, **self._options)
+
+    @property
+    def _numba_type_(self) -> Any:
+        return numba.typeof(self._for_kernels)
 
 
 def _compile(function: Function, **options: Any) -> Function:

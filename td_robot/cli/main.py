@@ -11,6 +11,7 @@ import sys
 from collections.abc import Sequence
 
 from td_robot.base.errors import InputError, RunError
+from td_robot.base.start_up import start_quickly
 
 COMMANDS = {
     "train": "learn offline, in seconds",
@@ -31,8 +32,7 @@ EXTRAS = {"rclpy": "ros", "rosbags": "bags", "gymnasium": "gym", "distributed": 
 def main(argv: Sequence[str] | None = None) -> int:
     """Exits with 0, with 1 if the work failed, with 2 for bad input, and with 130 after Ctrl-C."""
     argv = list(sys.argv[1:] if argv is None else argv)
-    # numpy's BLAS is never used, and starting its threads takes longer than many a command.
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    start_quickly()
     try:
         arguments = _parser(argv[0] if argv else "").parse_args(argv)
         with contextlib.redirect_stdout(sys.stderr if arguments.json else sys.stdout):

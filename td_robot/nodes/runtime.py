@@ -24,19 +24,22 @@ from td_robot.base.signals import stop_requests
 from td_robot.nodes.processes import PARENT_VARIABLE
 
 CHORE_PERIOD_S = 0.02
+BUSY_S = 0.2  # after a request, the executor is kept going for the answer
+LOOK_PERIOD_S = 0.5  # ... and at other times it looks for slow answers and QoS events
 
 
 class Inbox:
     """The subscriptions of the control path, served ahead of the executor.
 
     The executor rebuilds its whole wait set in Python for each message, which costs more than a
-    tick. So these are waited on directly, and the executor serves all else between messages.
+    tick. So these are waited on directly, and the executor is called only when it has work.
     """
 
     def __init__(self, node: Node) -> None:
         self._node = node
         self._entries: list[tuple[Any, Callable[[Any], None], bool]] = []
         self._wait_set: Any = None
+        self._requests: Any = None
 
     def subscribe(
         self,
@@ -65,9 +68,7 @@ class Inbox:
         if not self._entries:
             return time.sleep(max(timeout_s, 0.0))
         if self._wait_set is None:
-            context: Any = self._node.context.handle
-            sizes = len(self._entries), 0, 0, 0, 0, 0
-            self._wait_set = rclpy_implementation.WaitSet(*sizes, context)
+            self._wait_set = self._new_wait_set(subscriptions=len(self._entries))
         wait_set = self._wait_set
         wait_set.clear_entities()
         for subscription, _, _ in self._entries:
@@ -82,6 +83,21 @@ class Inbox:
                 if taken is not None:
                     callback(taken[0])
         return None
+
+    def has_request(self) -> bool:
+        """Whether any of the node's services, which all exist by now, has been called."""
+        services = list(self._node.services)
+        if self._requests is None:
+            self._requests = self._new_wait_set(services=len(services))
+        self._requests.clear_entities()
+        for service in services:
+            self._requests.add_service(service.handle)
+        self._requests.wait(0)
+        return bool(self._requests.get_ready_entities("service"))
+
+    def _new_wait_set(self, subscriptions: int = 0, services: int = 0) -> Any:
+        context: Any = self._node.context.handle
+        return rclpy_implementation.WaitSet(subscriptions, 0, 0, 0, services, 0, context)
 
 
 class _Unserved(MutuallyExclusiveCallbackGroup):
@@ -106,7 +122,6 @@ def run_node(
     name: str, build: Callable[[Node, Inbox], Program], argv: list[str] | None = None
 ) -> int:
     """Run until the program is done or a signal comes. Bad input exits with 2."""
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     with stop_requests() as stops:
         rclpy.init(args=argv, signal_handler_options=SignalHandlerOptions.NO)
         node = Node(name, automatically_declare_parameters_from_overrides=True)
@@ -128,14 +143,18 @@ def _loop(node: Node, inbox: Inbox, program: Program, stops: list[int]) -> None:
     executor = SingleThreadedExecutor()
     executor.add_node(node)
     parent = int(os.environ.get(PARENT_VARIABLE, 0))
-    chores_s = 0.0
+    chores_s = busy_until_s = look_s = 0.0
     while not (stops or program.done):
         now_s = time.monotonic()
         if now_s >= chores_s:
             chores_s = now_s + CHORE_PERIOD_S
             if parent and os.getppid() != parent:
                 return
-            executor.spin_once(timeout_sec=0)
+            if inbox.has_request():
+                busy_until_s = now_s + BUSY_S
+            if now_s < busy_until_s or now_s >= look_s:
+                look_s = now_s + LOOK_PERIOD_S
+                executor.spin_once(timeout_sec=0)
             program.do_chores(now_s)
             now_s = time.monotonic()
         inbox.serve(min(program.attend(now_s), chores_s) - now_s)

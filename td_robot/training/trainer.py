@@ -14,6 +14,7 @@ from td_robot.settings.scenario import Overrides
 from td_robot.training.drivers import new_driver
 
 SLICE_S = 0.05  # between looks at the clock, the disk and Ctrl-C
+MAX_SLICE = 10**8  # a full episode log cuts a slice short, however much was asked for
 
 Status = dict[str, Any]
 
@@ -46,7 +47,7 @@ def train(
             driver.advance(amount)
             took_s = time.perf_counter() - began
             learn_s += took_s
-            amount = max(1, min(4 * amount, int(amount * SLICE_S / max(took_s, 1e-6))))
+            amount = max(1, min(4 * amount, MAX_SLICE, int(amount * SLICE_S / max(took_s, 1e-6))))
             session.collect()
             if failure := session.failure():
                 raise failure

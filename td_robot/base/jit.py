@@ -49,6 +49,12 @@ def inlined(function: Function) -> Function:
     return _merged(function)
 
 
+def spliced(function: Function) -> Function:
+    """A thin layer above much code. It is merged into its callers before LLVM sees it, since
+    LLVM would go through all that lies beneath once more for each layer."""
+    return _compile(function, inline="always")
+
+
 def reduction(function: Function) -> Function:
     """An inlined kernel that meets no NaN, which lets its `min` and `max` vectorise."""
     return _merged(function, fastmath={"nnan", "nsz"})

@@ -10,7 +10,7 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from td_robot.base.jit import by_type, inlined
+from td_robot.base.jit import by_type, spliced
 from td_robot.learning.learner import Learner, abandon_episode, decide
 from td_robot.learning.rules import forget
 from td_robot.safety import reasons
@@ -40,7 +40,7 @@ class Controller(NamedTuple):
     safety: Filter
 
 
-@inlined
+@spliced
 def tick(controller: Controller) -> None:
     reading, task, learner, safety = controller
     usable, interrupted = take_in(reading, task, safety)
@@ -53,7 +53,7 @@ def tick(controller: Controller) -> None:
         respond(reading, task, safety)
 
 
-@inlined
+@spliced
 def take_in(reading: Reading, task: Task, safety: Filter) -> tuple[bool, bool]:
     """Whether the reading can be acted on, and whether a break lies between it and the last."""
     read_scan(reading)
@@ -65,7 +65,7 @@ def take_in(reading: Reading, task: Task, safety: Filter) -> tuple[bool, bool]:
     return reason == reasons.CLEAR, not (follows or task.course.placing)
 
 
-@inlined
+@spliced
 def respond(reading: Reading, task: Task, safety: Filter) -> None:
     """Turn the action under way into a safe command, or stand still to be placed."""
     if task.course.placing:

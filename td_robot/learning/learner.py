@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from td_robot.base.jit import Floats, inlined, kernel
+from td_robot.base.jit import Floats, inlined, kernel, spliced
 from td_robot.base.outcomes import RUNNING, TIMEOUT
 from td_robot.base.records import Record
 from td_robot.learning.agent import NO_ACTION, Agent, Features
@@ -75,7 +75,7 @@ def new_learner(
     return learner
 
 
-@inlined
+@spliced
 def decide(learner: Learner, features: Features, reward: float, outcome: int) -> int:
     """Learn from arriving in a state. Returns the next action, or NO_ACTION at an episode's end."""
     agent, tally = learner.agent, learner.tally

@@ -5,7 +5,7 @@ Rules differ only in how they value the next state and in how they spread the er
 
 from __future__ import annotations
 
-from td_robot.base.jit import inlined, unsigned
+from td_robot.base.jit import inlined, spliced, unsigned
 from td_robot.base.streams import uniform
 from td_robot.learning.agent import (
     ACCUMULATING,
@@ -34,7 +34,7 @@ def td_error(value: float, reward: float, discount: float, next_value: float) ->
     return reward + discount * next_value - value
 
 
-@inlined
+@spliced
 def step(
     agent: Agent, features: Features, reward: float, terminated: bool, truncated: bool, given: int
 ) -> int:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from td_robot.base.jit import Floats, inlined
+from td_robot.base.jit import Floats, spliced
 from td_robot.base.planar import rotated
 from td_robot.base.records import Record
 from td_robot.base.streams import below, uniform
@@ -44,7 +44,7 @@ def _standard_noise(count: int) -> Floats:
     return np.random.RandomState(0).standard_normal(count)  # numpy never changes this stream
 
 
-@inlined
+@spliced
 def scan(scanner: Scanner, base: Base, ranges: Floats) -> None:
     """Fill `ranges`, which has one place for each beam."""
     optics, truth = scanner.optics, base.truth

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from td_robot.base.jit import Floats, Ints, inlined, kernel, reduction, unsigned
+from td_robot.base.jit import Floats, Ints, kernel, reduction, spliced, unsigned
 from td_robot.base.planar import rotated
 from td_robot.worlds.geometry import (
     COS,
@@ -50,7 +50,7 @@ def new_rays(angles_rad: Floats) -> Rays:
     return Rays(beams, np.zeros(len(angles_rad), np.int64))
 
 
-@inlined
+@spliced
 def cast_rays(
     geometry: Geometry,
     rays: Rays,

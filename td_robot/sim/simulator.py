@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from td_robot.base.jit import Floats, inlined
+from td_robot.base.jit import Floats, spliced
 from td_robot.base.planar import Pose, quaternion
 from td_robot.base.streams import new_stream
 from td_robot.settings.schema import Settings
@@ -76,6 +76,6 @@ def new_simulator(settings: Settings, world: World, start: Pose, use: str = "") 
     return Simulator(base, scanner, np.zeros(beams))
 
 
-@inlined
+@spliced
 def take_scan(simulator: Simulator) -> None:
     scan(simulator.scanner, simulator.base, simulator.ranges)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from td_robot.base.jit import inlined, kernel
+from td_robot.base.jit import kernel, spliced
 from td_robot.base.outcomes import RUNNING
 from td_robot.base.planar import length, quaternion
 from td_robot.base.records import Record
@@ -74,7 +74,7 @@ def run_ticks(controller: Controller, simulator: Simulator, referee: Referee, ti
         referee.travelled_m += abs(wheels.linear_m_s) * referee.period_ns * 1e-9
 
 
-@inlined
+@spliced
 def read_sensors(simulator: Simulator, reading: Reading) -> None:
     """What `odom` and `scan` would carry. The simulator's ranges are the reading's own."""
     odom, wheels = simulator.base.odom, simulator.base.wheels
@@ -84,7 +84,7 @@ def read_sensors(simulator: Simulator, reading: Reading) -> None:
     set_odometry(reading, wheels.clock_ns, (odom.x_m, odom.y_m), orientation, velocity)
 
 
-@inlined
+@spliced
 def obey(base: Base, course: Course, verdict: Verdict) -> None:
     """What `initialpose` or `cmd_vel` would do."""
     if course.placing:

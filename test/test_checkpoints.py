@@ -15,6 +15,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from td_robot.base.errors import InputError
+from td_robot.control.episode_rows import as_csv
 from td_robot.control.policy import read_policy
 from td_robot.control.run_folder import RunFolder
 from td_robot.training.evaluation import evaluate, evaluation_scene
@@ -235,4 +236,16 @@ def test_runs_saved_in_format_1_open_evaluate_and_resume(td, name):
         Path("run/episodes.csv")
         .read_text()
         .startswith((SAVED_RUNS / name / "episodes.csv").read_text())
+    )
+
+
+@settings(derandomize=True, deadline=None)
+@given(before=st.integers(0, 10**15), steps=st.integers(1, 10**12), total=st.floats(-1e18, 1e18))
+def test_an_episodes_row_is_what_python_would_write(before, steps, total):
+    number, length, written, outcome = as_csv(before, np.array([[steps, total, 3.0]])).split(b",")
+    assert (int(number), int(length), outcome) == (before + 1, steps, b"collision\n")
+    assert float(written) == pytest.approx(total, abs=6e-10, rel=1e-15)
+    assert (
+        as_csv(0, np.array([[13, -12.0, 2], [2, -0.05, 1]]))
+        == b"1,13,-12,goal\n2,2,-0.05,timeout\n"
     )

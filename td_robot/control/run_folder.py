@@ -12,16 +12,15 @@ from pathlib import Path
 
 import numpy as np
 
-from td_robot.base import outcomes
 from td_robot.base.errors import InputError
 from td_robot.base.files import replacing
 from td_robot.base.jit import Floats
+from td_robot.control.episode_rows import HEADER, as_csv
 from td_robot.control.policy import FILE_NAME
 
 RUNS = Path("runs")
 EPISODES = "episodes.csv"
 SCENARIO = "scenario.yaml"
-HEADER = b"episode,steps,return,outcome\n"
 
 
 class RunFolder:
@@ -40,6 +39,7 @@ class RunFolder:
             ) from None
         self.policy_path = self.path / FILE_NAME
         self.episodes_bytes = 0
+        as_csv(0, np.zeros((0, 3)))  # compile now, and not beside a robot that is moving
         if problem := self._claim(resume):
             os.close(self._lock)
             raise InputError(f"{self.path} {problem}; choose another with --out or run.out")
@@ -63,7 +63,7 @@ class RunFolder:
             if file.tell() < self.episodes_bytes:
                 self.episodes_bytes = file.tell()
             file.truncate(self.episodes_bytes)
-            text = (b"" if self.episodes_bytes else HEADER) + _as_csv(first, rows)
+            text = (b"" if self.episodes_bytes else HEADER) + as_csv(first, rows)
             file.write(text)
         self.episodes_bytes += len(text)
 
@@ -98,15 +98,3 @@ def _new_folder(scenario_name: str) -> Path:
 
 def _slug(name: str) -> str:
     return re.sub(r"[^\w-]+", "_", name)[:100]
-
-
-def _as_csv(first: int, rows: Floats) -> bytes:
-    """Episodes are numbered from 1."""
-    columns = (
-        range(first + 1, first + 1 + len(rows)),
-        rows[:, 0].astype(np.int64).tolist(),
-        rows[:, 1].tolist(),
-        np.array(outcomes.NAMES, object)[rows[:, 2].astype(np.int64)],
-    )
-    values = tuple(itertools.chain.from_iterable(zip(*columns, strict=True)))
-    return ("%d,%d,%.10g,%s\n" * len(rows) % values).encode()

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from td_robot.base.jit import Floats, Ints, inlined, unsigned
+from td_robot.base.jit import Floats, Ints, inlined, spliced, unsigned
 from td_robot.base.records import Record
 from td_robot.base.streams import Stream
 from td_robot.learning.exploration import (
@@ -127,7 +127,7 @@ def summed(weights: Floats, features: Features, action: int, tilings: int) -> fl
     return total
 
 
-@inlined
+@spliced
 def look_at(agent: Agent, features: Features) -> None:
     """Fill `agent.values` for a state, exploration bonus included."""
     count = agent.q.shape[1]
@@ -141,7 +141,7 @@ def look_at(agent: Agent, features: Features) -> None:
             agent.values[action] += exploration_bonus(agent.rule.bonus, visits)
 
 
-@inlined
+@spliced
 def state_value(agent: Agent) -> float:
     """The value of the state looked at: greedy for off-policy rules, else as the agent acts."""
     rule, count = agent.rule, agent.q.shape[1]

@@ -8,11 +8,11 @@ from __future__ import annotations
 
 import math
 
-from td_robot.base.jit import Floats, inlined
+from td_robot.base.jit import Floats, inlined, spliced
 from td_robot.base.streams import Stream, below, uniform
 
 
-@inlined
+@spliced
 def best_value(values: Floats, count: int) -> float:
     best = values[0]
     for action in range(1, count):
@@ -20,26 +20,24 @@ def best_value(values: Floats, count: int) -> float:
     return best
 
 
-@inlined
+@spliced
 def greedy(values: Floats, count: int, stream: Stream) -> int:
     """The best action, with ties broken at random."""
-    best = best_value(values, count)
-    chosen, ties = 0, 0
-    for action in range(count):
-        if values[action] == best:
-            chosen = action
+    chosen, best, ties = 0, values[0], 1
+    for action in range(1, count):
+        if values[action] > best:
+            chosen, best, ties = action, values[action], 1
+        elif values[action] == best:
             ties += 1
     if ties > 1:
-        remaining = below(stream, ties)
-        for action in range(count):
-            if values[action] == best:
-                if remaining == 0:
-                    return action
-                remaining -= 1
+        for _ in range(below(stream, ties)):
+            chosen += 1
+            while values[chosen] != best:
+                chosen += 1
     return chosen
 
 
-@inlined
+@spliced
 def epsilon_greedy(values: Floats, count: int, epsilon: float, stream: Stream) -> int:
     if uniform(stream) < epsilon:
         return below(stream, count)

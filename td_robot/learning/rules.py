@@ -71,7 +71,7 @@ def forget(agent: Agent) -> None:
     clear(agent.traces)
 
 
-@inlined
+@spliced
 def nudge(agent: Agent, features: Features, action: int, error: float, tilings: int) -> None:
     """The one-step update: move one estimate by alpha times its error."""
     for tiling in range(tilings):
@@ -88,7 +88,7 @@ def watch_for_divergence(agent: Agent, error: float) -> None:
         agent.memory.diverged = True
 
 
-@inlined
+@spliced
 def _learn(agent: Agent, features: Features, action: int, reward: float, terminated: bool) -> None:
     rule, last_action, tilings = agent.rule, agent.memory.last_action, len(features)
     for tiling in range(tilings):

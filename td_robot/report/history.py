@@ -11,7 +11,7 @@ import numpy as np
 from td_robot.base import outcomes
 from td_robot.base.errors import InputError
 from td_robot.base.jit import Floats
-from td_robot.control.run_folder import HEADER
+from td_robot.control.episode_rows import HEADER
 
 MAX_POINTS = 150
 LEAST_EPISODES = 5  # in a point, so that a short run's curve is not all noise

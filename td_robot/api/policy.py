@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 import os
-from collections.abc import Iterator
 from functools import cached_property
 from typing import NamedTuple
 
@@ -15,18 +14,17 @@ from td_robot.api.agent import checked_state
 from td_robot.api.runs import Location, Settings, plain_settings
 from td_robot.base import outcomes
 from td_robot.base.errors import InputError
-from td_robot.base.jit import Floats, Ints, kernel
+from td_robot.base.jit import Floats
 from td_robot.base.planar import quaternion
 from td_robot.control.assembly import new_controller, profile_mount
 from td_robot.control.policy import read_policy
 from td_robot.control.scene import Scene, policy_scene
 from td_robot.control.setting_off import centre_fence, configure
-from td_robot.control.tick import Controller, tick
+from td_robot.control.tick import resident_tick
 from td_robot.learning.learner import OUTCOME
 from td_robot.safety import reasons
 from td_robot.sensing.reading import ScanLayout, set_layout, set_odometry
 from td_robot.tasks.lidar import LidarTask, give_goal
-from td_robot.training.resident import Resident, pinned
 
 
 class Scan(NamedTuple):
@@ -99,8 +97,7 @@ class _Pilot:
         assert isinstance(controller.task, LidarTask)
         self._task, self._mount = controller.task, profile_mount(scene.settings)
         self._wanders = scene.settings.task.kind == "wander"
-        self._ticks = Resident(_ticks, (controller, scene.settings.period_ns), 6)
-        self._odometry = np.asarray(self._ticks.inputs)
+        self._tick, self._period_ns = resident_tick(controller), scene.settings.period_ns
         self._layout: ScanLayout | None = None
         self._goal: tuple[float, float] | None = None
         self._command = Command(0.0, 0.0, "clear", "running")
@@ -124,11 +121,22 @@ class _Pilot:
             centre_fence(self._controller, x_m, y_m)
             self._is_fenced = True
         turn = quaternion(float(yaw_rad)) if math.isfinite(yaw_rad) else (math.nan, math.nan)
-        self._odometry[:] = x_m, y_m, *turn, *(self._command[:2] if velocity is None else velocity)
+        reading, _, learner, (_, verdict, _) = self._controller
+        linear_m_s, angular_rad_s = self._command[:2] if velocity is None else velocity
+        reading.motion.stamp_ns += self._period_ns
+        position, speeds = (float(x_m), float(y_m)), (float(linear_m_s), float(angular_rad_s))
+        set_odometry(reading, reading.motion.stamp_ns, position, (0.0, 0.0, *turn), speeds)
         if goal is not None and (tuple(goal) != self._goal or self._command.outcome == "timeout"):
             self._goal = goal[0], goal[1]
             give_goal(self._task, *self._goal)
-        linear_m_s, angular_rad_s, reason, outcome = self._ticks.resume()
+        learner.tally.logged = 0
+        self._tick.resume()
+        linear_m_s, angular_rad_s, reason = (
+            verdict.linear_m_s,
+            verdict.angular_rad_s,
+            verdict.reason,
+        )
+        outcome = int(learner.log[0, OUTCOME]) if learner.tally.logged else outcomes.RUNNING
         if self._command.outcome == "goal" and not self._task.errand.has_goal:
             outcome = outcomes.GOAL
         self._is_lost = reason == reasons.ODOMETRY_JUMP
@@ -145,21 +153,3 @@ class _Pilot:
             set_layout(reading, layout, self._mount)
             self._layout, self._beams = layout, int(reading.lidar.beams)
         reading.ranges[: self._beams] = ranges[: self._beams]
-
-
-@kernel
-def _ticks(
-    pin: Ints, copy: tuple[Controller, int], odometry: Floats
-) -> Iterator[tuple[float, float, int, int]]:
-    while True:
-        controller, period_ns = pinned(pin, copy)
-        reading, _, learner, safety = controller
-        verdict = safety.verdict
-        reading.motion.stamp_ns += period_ns
-        position, velocity = (odometry[0], odometry[1]), (odometry[4], odometry[5])
-        orientation = 0.0, 0.0, odometry[2], odometry[3]
-        set_odometry(reading, reading.motion.stamp_ns, position, orientation, velocity)
-        learner.tally.logged = 0
-        tick(controller)
-        outcome = int(learner.log[0, OUTCOME]) if learner.tally.logged else outcomes.RUNNING
-        yield verdict.linear_m_s, verdict.angular_rad_s, verdict.reason, outcome

@@ -13,7 +13,7 @@ from td_robot.control.assembly import new_controller
 from td_robot.control.bearings import Bearings
 from td_robot.control.scene import Scene
 from td_robot.control.setting_off import carry_on, centre_fence, configure, is_lost, pause
-from td_robot.control.tick import begin_afresh, tick
+from td_robot.control.tick import begin_afresh, resident_tick
 from td_robot.control.watching import watch
 from td_robot.learning.learner import abandon_episode, reflect
 from td_robot.safety import reasons
@@ -35,6 +35,7 @@ class Pilot:
         self.ticks = 0
         self.goal_refusal = ""
         self.seen_command: tuple[float, float] | None = None  # of the driver who is watched
+        self._tick = resident_tick(self.controller)
         self._scans = ScanLoader(self.controller.reading)
         self._held = reasons.CLEAR if self.started else reasons.NOT_STARTED
         self._anchored = self._under_way = False
@@ -58,8 +59,8 @@ class Pilot:
     def warm_up(self) -> None:
         """Compile or load the kernels before anything moves. A reading without beams is inert."""
         verdict = self.controller.safety.verdict
-        tick(self.controller)
-        reflect(self.controller.learner)
+        self._tick.resume()
+        self.plan()
         verdict.has_history, verdict.reason = False, reasons.CLEAR
 
     def start(self) -> bool:
@@ -108,7 +109,7 @@ class Pilot:
         self.ticks += 1
         if self.watches:
             return watch(controller, self.seen_command)
-        tick(controller)
+        self._tick.resume()
         if controller.safety.verdict.reason == reasons.ODOMETRY_JUMP:
             self._lose_place()
         return None

@@ -8,9 +8,11 @@ plan    extra updates, which the driver asks for once the command is out
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
-from td_robot.base.jit import by_type, spliced
+from td_robot.base.jit import Floats, Ints, by_type, kernel, spliced
+from td_robot.base.resident import Resident, pinned
 from td_robot.learning.learner import Learner, abandon_episode, decide
 from td_robot.learning.rules import forget
 from td_robot.safety import reasons
@@ -75,6 +77,18 @@ def respond(reading: Reading, task: Task, safety: Filter) -> None:
     else:
         linear_m_s, angular_rad_s = act(task, reading)
         limit(safety, reading, linear_m_s, angular_rad_s)
+
+
+def resident_tick(controller: Controller) -> Resident:
+    """For drivers in Python: each `resume()` is one tick, without handing over the controller."""
+    return Resident(_ticks, controller, 0)
+
+
+@kernel
+def _ticks(pin: Ints, copy: Controller, _: Floats) -> Iterator[int]:
+    while True:
+        tick(pinned(pin, copy))
+        yield 0
 
 
 def begin_afresh(controller: Controller) -> None:

@@ -74,6 +74,7 @@ class LockstepLink(_Link):
         self._period_s = pilot.scene.settings.period_s
         self._odometry: Any = None
         self._scan: Any = None
+        self._odometry_ns = self._scan_ns = 0
         self._answered_ns: int | None = None
         self._resend_s = math.inf
         self._barred, self._barred_until_s = reasons.NO_SIMULATOR, 0.0
@@ -115,7 +116,7 @@ class LockstepLink(_Link):
         else:
             if self._barred and time.monotonic() >= self._barred_until_s:
                 self._barred = reasons.CLEAR
-            self._odometry = message
+            self._odometry, self._odometry_ns = message, stamp_ns(message)
             self._tick_on_a_pair()
 
     def _is_rival(self, instance: int) -> bool:
@@ -126,15 +127,14 @@ class LockstepLink(_Link):
         return returns
 
     def _on_scan(self, message: Any) -> None:
-        self._scan = message
+        self._scan, self._scan_ns = message, stamp_ns(message)
         self._tick_on_a_pair()
 
     def _tick_on_a_pair(self) -> None:
         if self._odometry is None or self._scan is None or self._barred or not self._pilot.started:
             return
-        reading_ns = stamp_ns(self._scan)
-        if reading_ns == stamp_ns(self._odometry) != self._answered_ns:
-            self._answered_ns = reading_ns
+        if self._scan_ns == self._odometry_ns != self._answered_ns:
+            self._answered_ns = self._scan_ns
             self._pilot.tick(self._odometry, self._scan)
             self._answer()
             self._after_tick()

@@ -85,14 +85,15 @@ class SimulatedRobot:
         if now_s < self._due_s:
             return self._due_s
         if self._lockstep:
-            self._publish(with_scan=True)
+            self._repeat()
             return self._due_s
         self._advance(min(self._odom_due_ns, self._scan_due_ns) - self._now_ns)
-        if with_scan := self._now_ns >= self._scan_due_ns:
+        self._odom_due_ns = self._now_ns + ODOM_PERIOD_NS
+        self._publish_odometry()
+        if self._now_ns >= self._scan_due_ns:
             self._scan_due_ns += self._scan_period_ns
             self._sense()
-        self._odom_due_ns = self._now_ns + ODOM_PERIOD_NS
-        self._publish(with_scan)
+            self._publish_scan()
         wait_s = (min(self._odom_due_ns, self._scan_due_ns) - self._now_ns) * 1e-9
         self._due_s = (
             max(self._due_s, now_s - MAX_CATCH_UP_S) + wait_s / self._scene.settings.sim.speed
@@ -117,28 +118,21 @@ class SimulatedRobot:
 
     def _on_command(self, linear_m_s: float, angular_rad_s: float, echoed_ns: int) -> None:
         if self._lockstep and echoed_ns not in (0, self._now_ns):
-            self._publish(with_scan=True)
+            self._repeat()
         else:
             command(self._base, linear_m_s, angular_rad_s)
             self._step()
 
     def _on_pose(self, message: Any) -> None:
-        echoed_ns, at, turn = (
-            stamp_ns(message),
-            message.pose.pose.position,
-            message.pose.pose.orientation,
-        )
+        echoed_ns, pose = stamp_ns(message), message.pose.pose
+        at, turn = pose.position, pose.orientation
         repeated = echoed_ns in self._placed_stamps and echoed_ns not in (0, self._now_ns)
-        if (
-            not repeated
-            and math.isfinite(at.x + at.y + turn.z + turn.w)
-            and abs(at.x) + abs(at.y) < 1e8
-        ):
+        if not repeated and abs(at.x) + abs(at.y) + abs(turn.z) + abs(turn.w) < 1e8:
             self._placed_stamps.append(echoed_ns)
             place(self._base, at.x, at.y, turn.z, turn.w)
             self._step()
         elif self._lockstep:
-            self._publish(with_scan=True)
+            self._repeat()
 
     def _on_reset(self, _: Any, response: Any) -> Any:
         start = self._scene.start
@@ -150,8 +144,13 @@ class SimulatedRobot:
     def _step(self) -> None:
         if self._lockstep:
             self._advance(self._period_ns)
+            self._publish_odometry()  # first, so that the learner reads it while rays are cast
             self._sense()
-            self._publish(with_scan=True)
+            self._publish_scan()
+
+    def _repeat(self) -> None:
+        self._publish_odometry()
+        self._publish_scan()
 
     def _advance(self, duration_ns: int) -> None:
         advance(self._base, duration_ns)
@@ -161,7 +160,7 @@ class SimulatedRobot:
         take_scan(self._simulator)
         self._scan_ranges[:] = self._simulator.ranges
 
-    def _publish(self, with_scan: bool) -> None:
+    def _publish_odometry(self) -> None:
         odom, wheels, message = self._base.odom, self._base.wheels, self._odometry
         set_stamp(message.header.stamp, self._now_ns)
         pose, twist = message.pose.pose, message.twist.twist
@@ -173,9 +172,10 @@ class SimulatedRobot:
         if self._tf_is_heard:
             self._tf.send(self._transforms())
         self._odom_out.publish(message)
-        if with_scan:
-            self._scan.header.stamp = message.header.stamp
-            self._scan_out.publish(self._scan)
+
+    def _publish_scan(self) -> None:
+        self._scan.header.stamp = self._odometry.header.stamp
+        self._scan_out.publish(self._scan)
         if self._lockstep:
             self._due_s = time.monotonic() + REPEAT_AFTER_S
 

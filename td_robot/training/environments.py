@@ -11,12 +11,12 @@ from gymnasium import spaces
 from td_robot.base import outcomes
 from td_robot.base.errors import InputError
 from td_robot.base.jit import Floats, Ints, kernel
+from td_robot.base.resident import Resident, pinned
 from td_robot.base.streams import new_stream
 from td_robot.control.assembly import episode_step_limit, scene_cells
 from td_robot.control.scene import Scene
 from td_robot.settings.scenario import Overrides
 from td_robot.tasks.cells import MOVES, Cells, aim, enter
-from td_robot.training.resident import Resident, pinned
 from td_robot.training.trainer import training_scene
 
 RESTART = -1  # in place of an action

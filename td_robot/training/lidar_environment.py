@@ -9,6 +9,7 @@ from gymnasium import spaces
 from td_robot.base.errors import RunError
 from td_robot.base.jit import Floats, Ints, kernel
 from td_robot.base.outcomes import RUNNING
+from td_robot.base.resident import Resident, pinned
 from td_robot.base.streams import new_stream
 from td_robot.control.scene import Scene
 from td_robot.control.tick import respond, take_in
@@ -21,7 +22,6 @@ from td_robot.tasks.course import Percept
 from td_robot.training.drivers import RobotDriver
 from td_robot.training.environments import Answer, Environment
 from td_robot.training.loops import obey, read_sensors
-from td_robot.training.resident import Resident, pinned
 
 PATIENCE_TICKS = 10_000
 

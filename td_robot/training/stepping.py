@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from td_robot.base.jit import Floats, Ints, kernel
+from td_robot.base.resident import Resident, pinned
 from td_robot.learning.learner import Learner, decide, may_go_on
 from td_robot.learning.planning import plan
-from td_robot.training.resident import Resident, pinned
 
 
 class Stepper(Resident):

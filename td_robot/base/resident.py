@@ -25,7 +25,7 @@ class Resident:
         pin, numbers = np.zeros(PIN_WORDS, np.int64), np.zeros(inputs)
         if COMPILED:
             _pin(pin, state)
-        self._in_use = pin, state  # kernels count no references
+        self._in_use = pin, state  # kernels count no references, so keep this object
         self.inputs: Any = numbers.data
         self.resume: Callable[[], Any] = routine(pin, state, numbers).__next__
 

@@ -79,7 +79,8 @@ def test_a_killed_guard_comes_back_and_ending_the_launch_stops_the_base(ros, lau
         "profile:=turtlebot4",
         settings,
     )
-    ros.wait_for(lambda: base.commands)
+    ros.wait_for(lambda: base.commands or process.poll() is not None)
+    assert process.poll() is None
     assert not any(command.moves for command in base.commands)
     assert ros.call("learner/start").success
     ros.wait_for(lambda: base.is_moving)

@@ -9,6 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from messages import odometry, scan
 
+from td_robot.base import outcomes
 from td_robot.control.pilot import Pilot
 from td_robot.control.real_time import RealTime
 from td_robot.control.scene import open_scene
@@ -160,6 +161,19 @@ def test_no_transition_spans_a_dropout_or_a_pause(interruption):
     bench.tick()
     assert learner.tally.steps == 2 and np.array_equal(learner.agent.q, before)
     assert learner.agent.traces.counts.active == 0 and learner.agent.memory.last_action != NO_ACTION
+
+
+def test_a_base_that_lags_a_whole_tick_still_drives_the_cliff_and_comes_home(td):
+    policy = td("train", "cliff")["policy"]
+    pilot = Pilot(open_scene(None, {"run.policy": policy, "run.autostart": True}))
+    x, y, yaw, late = 3.0, 4.0, 1.0, (0.0, 0.0)
+    for tick in range(700):
+        pilot.tick(odometry(0.2 * tick, x, y, yaw), scan(0.2 * tick, lambda angle: 2.0, beams=20))
+        (linear, angular), late = late, pilot.command
+        yaw += 0.2 * angular
+        x, y = x + 0.2 * linear * math.cos(yaw), y + 0.2 * linear * math.sin(yaw)
+    learner = pilot.controller.learner
+    assert learner.log[:2].tolist() == [[13, -12, outcomes.GOAL]] * 2
 
 
 @pytest.mark.parametrize("rate_hz", [4.5, 5, 7.8, 10, 100])

@@ -133,9 +133,10 @@ def _saved(policy: PolicyFile, overrides: Overrides | None = None) -> Scenario:
 def _resumed_scene(source: str | None, overrides: dict[str, Any], policy: PolicyFile) -> Scene:
     """What was set the first time still holds, unless it is set again."""
     earlier = {k: v for k, v in policy.about["overrides"].items() if k not in overrides}
-    overrides = earlier | {key: value for key, value in overrides.items() if key != "run.policy"}
+    latest = {key: value for key, value in overrides.items() if key != "run.policy"}
+    overrides = earlier | latest
     if not source or (source == policy.about["name"] and source in shipped_names()):
-        scenario = _saved(policy, overrides)
+        scenario = _saved(policy, latest)
     else:
         scenario = load_scenario(source, {**overrides, "run.policy": ""})
     before, now = dotted(_saved(policy).saved()), dotted(scenario.saved())

@@ -24,6 +24,9 @@ def configure(controller: Controller, scene: Scene, simulated: bool) -> None:
     settings, task, envelope = scene.settings, controller.task, controller.safety.envelope
     task.course.teleports = simulated and settings.run.teleport and settings.run.mode != "watch"
     envelope.trusts_empty_scans = simulated
+    if not simulated:
+        # Steering that settles in a tick or two would swing on a base that lags by a tick.
+        task.steering.delay_s = envelope.delay_s + envelope.period_s
     fence_m = settings.safety.geofence_m
     if not simulated and scene.world_is_saved:
         # Protection that was switched off for training does not stay off on a real robot.

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import shlex
-import typing
 from pathlib import Path
 from typing import Any
 
@@ -48,10 +47,7 @@ def parameters(
 ) -> list[Any]:
     """Later entries win: `defaults`, the parameter file, the arguments, and then `fixed`."""
     arguments = {**arguments, "set": f"{arguments['set']} {shlex.join(assignments(fixed or {}))}"}
-    given = {
-        key: ParameterValue(_literal(value), value_type=_type(value))
-        for key, value in _given(arguments).items()
-    }
+    given = {key: ParameterValue(value, value_type=str) for key, value in _given(arguments).items()}
     return [part for part in (defaults, *map(str, _params_files(arguments)), given) if part]
 
 
@@ -87,18 +83,9 @@ def _given(arguments: dict[str, str]) -> dict[str, Any]:
     given = {
         "scenario": arguments["scenario"],
         "run.policy": arguments["policy"],
-        "set": shlex.split(arguments["set"]),
+        "set": arguments["set"].strip(),
     }
     return {key: value for key, value in given.items() if value}
-
-
-def _literal(value: str | list[str]) -> Any:
-    """launch_ros joins a flat list of texts into one, but keeps nested items apart."""
-    return value if isinstance(value, str) else [[item] for item in value]
-
-
-def _type(value: str | list[str]) -> Any:
-    return str if isinstance(value, str) else typing.List[str]  # noqa: UP006 (launch knows only this)
 
 
 def _params_files(arguments: dict[str, str]) -> list[Path]:

@@ -1,12 +1,14 @@
 """ROS parameters to settings, and back.
 
-The parameters are `scenario`, every setting by its dotted key, and `set`, a list of `key=value`
-texts. ROS has no nested lists, so any value may also be given as YAML text.
+The parameters are `scenario`, every setting by its dotted key, and `set`, which holds `key=value`
+texts as a list or separated by spaces. ROS has no nested lists, so any value may also be
+given as YAML text.
 """
 
 from __future__ import annotations
 
 import json
+import shlex
 from typing import Any
 
 from rcl_interfaces.msg import ParameterDescriptor, SetParametersResult
@@ -37,9 +39,7 @@ def settings_from(parameters: dict[str, Any]) -> tuple[str | None, dict[str, Any
         for key, value in sorted(given.items())
         if not key.startswith(_ROS_OWN)
     }
-    for key, value in parse_assignments(
-        [assignments] if isinstance(assignments, str) else assignments
-    ).items():
+    for key, value in parse_assignments(_words(assignments)).items():
         overrides.pop(key, None)
         overrides[key] = value
     return str(scenario) if scenario else None, overrides
@@ -68,3 +68,14 @@ def show_settings(node: Node, scenario: Scenario) -> None:
 
 def _plain(value: Any) -> Any:
     return value if isinstance(value, bool | int | float) or value is None else list(value)
+
+
+def _words(assignments: Any) -> list[str]:
+    try:
+        return (
+            shlex.split(assignments) if isinstance(assignments, str) else [*map(str, assignments)]
+        )
+    except (ValueError, TypeError) as error:
+        raise InputError(
+            f"the parameter set is {assignments}, not key=value texts: {error}"
+        ) from None

@@ -14,7 +14,7 @@ from td_robot.base.streams import Stream, below, uniform
 from td_robot.worlds.free_space import free_points, points_within_path
 from td_robot.worlds.world import World
 
-PAIRS = 4_000
+PAIRED_STARTS, GOALS_EACH = 1_000, 8  # each start costs a search of the paths around it
 TRIES = 1_000
 
 
@@ -56,8 +56,9 @@ def new_places(
             goals = goals[((goals >= low) & (goals <= high)).all(axis=1)]
     paired = by_path and max_m > 0.0
     if paired and len(starts) and len(goals):
-        starts = starts[[below(stream, len(starts)) for _ in range(PAIRS)]]
-        picks = np.array([uniform(stream) for _ in range(PAIRS)])
+        starts = starts[[below(stream, len(starts)) for _ in range(PAIRED_STARTS)]]
+        starts = starts.repeat(GOALS_EACH, axis=0)
+        picks = np.array([uniform(stream) for _ in starts])
         goals = points_within_path(world, passage_m, starts, goals, min_m, max_m, picks)
         found = ~np.isnan(goals[:, 0])
         starts, goals = starts[found], goals[found]

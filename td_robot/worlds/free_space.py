@@ -180,9 +180,11 @@ def points_within_path(
     picks, found = np.array(picks, float).reshape(len(starts)), np.empty(len(candidates), np.int64)
     candidates = candidates[order]
     for index, source in enumerate(lattice.nearest(starts).tolist()):
-        reached = search.reached[: _reach(search, source, max_cost)]
         x_m, y_m = starts[index]
-        if count := _gather(reached, firsts, candidates, x_m, y_m, float(min_m), found):
+        if index == 0 or (x_m, y_m) != tuple(starts[index - 1]):  # a repeated start is free
+            reached = search.reached[: _reach(search, source, max_cost)]
+            count = _gather(reached, firsts, candidates, x_m, y_m, float(min_m), found)
+        if count:
             chosen[index] = candidates[found[int(picks[index] * count)]]
     return chosen
 

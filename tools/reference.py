@@ -32,8 +32,8 @@ Names are relative, so namespaces and remapping work. `~` is the node's own name
 
 The learner and the simulator take the parameters `scenario`, any [setting](settings.md), and
 `set`, which wins over the others: `key=value` texts, in a list or separated by spaces. ROS has no
-nested lists, so give `actions` or `tilings` as YAML text. Settings are read at start-up. The guard takes
-`robot.cmd_vel_type` and `safety.guard_timeout_s`.
+nested lists, so give `actions` or `tilings` as YAML text. Settings are read at start-up. The
+guard takes `robot.cmd_vel_type` and `safety.guard_timeout_s`.
 
 Without `tf2_msgs`, which the `ros` extra lacks, the nodes neither send nor read TF.
 """

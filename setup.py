@@ -65,9 +65,9 @@ setup(
     entry_points={
         "console_scripts": [
             "td-robot = td_robot.cli.main:main",
-            "learner_node = td_robot.nodes.learner:main",
-            "simulator_node = td_robot.nodes.simulator:main",
-            "guard_node = td_robot.nodes.guard:main",
+            "learner_node = td_robot.nodes.__main__:learner",
+            "simulator_node = td_robot.nodes.__main__:simulator",
+            "guard_node = td_robot.nodes.__main__:guard",
         ],
     },
 )

@@ -67,12 +67,13 @@ def test_a_signalled_learner_stops_the_base_by_itself_and_saves(
 def test_a_signal_to_the_whole_process_group_stops_the_base(ros, base, tmp_path, number):
     common = [sys.executable, "-m"], ["--ros-args", "-r", f"__ns:={ros.namespace}"]
     guard = subprocess.Popen(
-        [*common[0], "td_robot.nodes.guard", *common[1]], preexec_fn=os.setpgrp
+        [*common[0], "td_robot.nodes", "guard", *common[1]], preexec_fn=os.setpgrp
     )
     learner = subprocess.Popen(
         [
             *common[0],
-            "td_robot.nodes.learner",
+            "td_robot.nodes",
+            "learner",
             *common[1],
             *learner_arguments(tmp_path),
             "-r",

@@ -19,7 +19,7 @@ ADDRESSES = {"robot": "192.0.2.1", "laptop": "192.0.2.2"}  # they exist only ins
 
 
 def ip(*words):
-    subprocess.run(["ip", *words], check=True, capture_output=True, timeout=20)
+    return subprocess.run(["ip", *words], check=True, capture_output=True, timeout=20).stdout
 
 
 @pytest.fixture
@@ -50,6 +50,11 @@ def hosts():
             ip("-n", name, "address", "add", f"{ADDRESSES[role]}/30", "dev", "cable")
             for device in ("lo", "cable"):
                 ip("-n", name, "link", "set", device, "up")
+        # DDS lists the interfaces once, and leaves out any that the kernel has yet to mark as up.
+        while any(
+            b"state UP" not in ip("-n", name, "link", "show", "cable") for name in names.values()
+        ):
+            time.sleep(0.05)
         yield names
 
 
@@ -97,10 +102,10 @@ def test_the_guard_stops_the_base_when_the_link_is_cut(hosts, tmp_path):
             Path(__file__).with_name("stand_in.py"),
             stdout=stack.enter_context(log.open("w")),
         )
-        start("robot", "-m", "td_robot.nodes.guard")
+        start("robot", "-m", "td_robot.nodes", "guard")
         learner = start(
             "laptop",
-            *("-m", "td_robot.nodes.learner", "--ros-args", "-r", "cmd_vel:=cmd_vel_raw"),
+            *("-m", "td_robot.nodes", "learner", "--ros-args", "-r", "cmd_vel:=cmd_vel_raw"),
             *("-p", "scenario:=wander", "-p", f"actions:='{ALWAYS_MOVING['actions']}'"),
             *("-p", "run.autostart:=true", "-p", f"run.out:={tmp_path / 'run'}"),
         )

@@ -16,14 +16,19 @@ pytest.importorskip("rclpy")
 from diagnostic_msgs.msg import DiagnosticArray
 from geometry_msgs.msg import TwistStamped
 from nav_msgs.msg import Odometry
+from scipy.sparse import csr_matrix
+from scipy.sparse.csgraph import shortest_path
 from sensor_msgs.msg import LaserScan
 from stand_in import StandInBase
 from std_msgs.msg import Float64, String
 
 from td_robot.base.jit import COMPILED
+from td_robot.control.scene import open_scene
 from td_robot.learning.agent import ALGORITHMS
+from td_robot.worlds.grids import GOAL
 
 pytestmark = pytest.mark.ros
+SHARED_DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
 LOCKSTEP = {"sim.clock": "lockstep", "run.autostart": True}
 FLAWS = {
     "sim__dropout": 0.1,
@@ -130,6 +135,22 @@ def test_lost_messages_change_nothing_and_episodes_are_published(ros, td, small_
     ]
     assert rows == Path("ros/episodes.csv").read_text().splitlines()[1:]
     assert [m.data for m in returns] == [json.loads(m.data)["return"] for m in episodes]
+
+
+def test_the_shortest_route_across_a_real_maze_is_learned_and_driven(ros, td):
+    maze = SHARED_DATA / "maps" / "turtlebot4" / "maze.yaml"
+    if not (maze.exists() and COMPILED):
+        pytest.skip("this needs numba, and the real maps beside the checkout, in shared/data")
+    policy = td("train", "gridworld", world__file=maze)["policy"]
+    grid = open_scene("gridworld", {"world.file": str(maze)}).grid
+    links = (
+        np.ones(grid.neighbours.size),
+        (np.arange(grid.kinds.size).repeat(4), grid.neighbours.ravel()),
+    )
+    moves = shortest_path(csr_matrix(links), unweighted=True, indices=grid.start)
+    (fewest,) = moves[grid.kinds.ravel() == GOAL]
+    driven = td("run", "gridworld", world__file=maze, run__policy=policy, run__episodes=1)
+    assert (driven["steps"], driven["success"]) == (fewest, 1) and fewest > 50
 
 
 def test_either_node_may_be_killed_and_started_again(ros, tmp_path):

@@ -1,6 +1,9 @@
 """The safety filter and the reading of scans, through the pilot that nodes and bags use."""
 
 import math
+import subprocess
+import sys
+from pathlib import Path
 from types import SimpleNamespace
 
 import numpy as np
@@ -10,6 +13,7 @@ from hypothesis import strategies as st
 from messages import odometry, scan
 
 from td_robot.base import outcomes
+from td_robot.base.jit import COMPILED
 from td_robot.control.pilot import Pilot
 from td_robot.control.real_time import RealTime
 from td_robot.control.scene import open_scene
@@ -161,6 +165,26 @@ def test_no_transition_spans_a_dropout_or_a_pause(interruption):
     bench.tick()
     assert learner.tally.steps == 2 and np.array_equal(learner.agent.q, before)
     assert learner.agent.traces.counts.active == 0 and learner.agent.memory.last_action != NO_ACTION
+
+
+@pytest.mark.skipif(not COMPILED, reason="nothing is compiled without numba")
+def test_no_kernel_is_compiled_or_loaded_once_the_robot_moves():
+    program = """
+from test_safety import *
+from numba.core import event
+bench = Bench()
+bench.pilot.warm_up()
+assert bench.tick()[0] > 0
+with event.install_recorder("numba:compiler_lock") as recorder:
+    goal = odometry(0.0, 1.0, 0.5)
+    bench.pilot.give_goal(SimpleNamespace(header=goal.header, pose=goal.pose.pose))
+    bench.tick(beams=100), bench.tick(keep=5), bench.tick(ahead(0.0))
+    bench.pilot.hold(reasons.STALE_SCAN)
+    bench.tick(pose=(9.0, 0.0, 0.0))
+    bench.pilot.set_estop(True)
+assert not recorder.buffer
+"""
+    subprocess.run([sys.executable, "-c", program], cwd=Path(__file__).parent, check=True)
 
 
 def test_a_base_that_lags_a_whole_tick_still_drives_the_cliff_and_comes_home(td):

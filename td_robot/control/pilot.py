@@ -18,7 +18,7 @@ from td_robot.control.watching import watch
 from td_robot.learning.learner import abandon_episode, reflect
 from td_robot.safety import reasons
 from td_robot.sensing.messages import ScanLoader, load_odometry
-from td_robot.sensing.reading import out_of
+from td_robot.sensing.reading import Frame, compose, inverse, out_of
 from td_robot.sensing.signature import signature_of
 from td_robot.tasks import lidar
 
@@ -57,10 +57,14 @@ class Pilot:
         return float(verdict.linear_m_s), float(verdict.angular_rad_s)
 
     def warm_up(self) -> None:
-        """Compile or load the kernels before anything moves. A reading without beams is inert."""
-        verdict = self.controller.safety.verdict
-        self._tick.resume()
+        """Compile or load each kernel that a moving robot may need, lest a stop wait for one."""
+        reading, _, learner, (_, verdict, _) = self.controller
+        self._tick.resume()  # a reading without beams is inert
         self.plan()
+        pause(self.controller)
+        abandon_episode(learner)
+        compose(reading.placement, inverse(reading.odom), Frame())
+        out_of(reading.odom, 0.0, 0.0)
         verdict.has_history, verdict.reason = False, reasons.CLEAR
 
     def start(self) -> bool:

@@ -7,7 +7,6 @@ while the learner runs elsewhere.
 from __future__ import annotations
 
 import math
-import sys
 import time
 
 from rclpy.node import Node
@@ -99,7 +98,3 @@ def _settings(node: Node) -> tuple[float, str]:
 
 def main(argv: list[str] | None = None) -> int:
     return run_node("guard", Guard, argv)
-
-
-if __name__ == "__main__":
-    sys.exit(main())

@@ -173,7 +173,3 @@ class LearnerProgram:
 
 def main(argv: list[str] | None = None) -> int:
     return run_node("learner", LearnerProgram, argv)
-
-
-if __name__ == "__main__":
-    sys.exit(main())

@@ -74,8 +74,7 @@ class LockstepLink(_Link):
         self._period_s = pilot.scene.settings.period_s
         self._odometry: Any = None
         self._scan: Any = None
-        self._odometry_ns = self._scan_ns = 0
-        self._answered_ns: int | None = None
+        self._odometry_ns = self._scan_ns = self._answered_ns = 0
         self._resend_s = math.inf
         self._barred, self._barred_until_s = reasons.NO_SIMULATOR, 0.0
         self._was_moving = False
@@ -123,7 +122,7 @@ class LockstepLink(_Link):
         """A new simulator is a restart. One that was heard before runs beside the other."""
         returns = instance in self._sources
         self._sources.add(instance)
-        self._source, self._answered_ns, self._resend_s = instance, None, math.inf
+        self._source, self._answered_ns, self._resend_s = instance, 0, math.inf
         return returns
 
     def _on_scan(self, message: Any) -> None:
@@ -131,16 +130,15 @@ class LockstepLink(_Link):
         self._tick_on_a_pair()
 
     def _tick_on_a_pair(self) -> None:
-        if self._odometry is None or self._scan is None or self._barred or not self._pilot.started:
+        if self._barred or not self._pilot.started:
             return
-        if self._scan_ns == self._odometry_ns != self._answered_ns:
+        if self._scan_ns == self._odometry_ns > self._answered_ns:
             self._answered_ns = self._scan_ns
             self._pilot.tick(self._odometry, self._scan)
             self._answer()
             self._after_tick()
 
     def _answer(self) -> None:
-        assert self._answered_ns is not None
         if self._course.placing:
             self._request_placement(self._answered_ns)
         else:

@@ -85,7 +85,7 @@ class NodeProcess:
         parameters: dict[str, Any] = {"scenario": scenario, "set": assignments(overrides or {})}
         if name == "guard":
             parameters = dict(overrides or {})
-        command = [sys.executable, "-m", f"td_robot.nodes.{name}", "--ros-args"]
+        command = [sys.executable, "-m", "td_robot.nodes", name, "--ros-args"]
         for source, target in {"__ns": f"/{namespace.strip('/')}", **(remaps or {})}.items():
             command += ["-r", f"{source}:={target}"]
         for key, value in parameters.items():

@@ -10,7 +10,6 @@ from __future__ import annotations
 import array
 import math
 import os
-import sys
 import time
 from collections import deque
 from typing import Any
@@ -237,7 +236,3 @@ def _mounting(scene: Scene) -> list[Any]:
 
 def main(argv: list[str] | None = None) -> int:
     return run_node("simulator", SimulatedRobot, argv)
-
-
-if __name__ == "__main__":
-    sys.exit(main())

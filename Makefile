@@ -13,7 +13,7 @@ unexport LD_LIBRARY_PATH
 endif
 
 INSTALL := -m pip install --quiet --disable-pip-version-check
-PYTEST := -m pytest --numprocesses 2 $(PYTEST_ARGS)
+PYTEST := -m pytest --numprocesses 3 $(PYTEST_ARGS)
 TF2_MSGS := tools/build_interfaces.py tools/tf2_msgs
 
 .PHONY: help demo test lint test-jazzy test-install bench setup setup-jazzy

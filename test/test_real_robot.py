@@ -146,14 +146,14 @@ def test_check_names_each_fault_and_its_fix(ros, check):
         ("rival publisher", "twist_mux"),
     ]:
         assert any(p.startswith(fault) and fix in p for p in result["problems"]), result
-    missing = check("--set=robot.odom_topic=wheels")["problems"][0]
+    missing = check("--set=robot.odom_topic=wheels", "--seconds=5")["problems"][0]
     assert "wheels is missing" in missing and f"{ros.namespace}/odom" in missing
 
 
 @pytest.fixture
 def check(ros):
     def run(*words):
-        command = [sys.executable, "-m", "td_robot.cli.main", "check", "--json", "--seconds=2"]
+        command = [sys.executable, "-m", "td_robot.cli.main", "check", "--json", "--seconds=30"]
         with subprocess.Popen(
             [*command, "--namespace", ros.namespace, *words], stdout=subprocess.PIPE
         ) as process:

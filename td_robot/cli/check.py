@@ -16,7 +16,9 @@ MAX_LISTEN_S = 600.0
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("scenario", nargs="?", metavar="SCENARIO", help="to take the robot from")
     parser.add_argument("--namespace", default="", help="the robot's namespace")
-    parser.add_argument("--seconds", type=float, default=3.0, help="how long to listen (default 3)")
+    parser.add_argument(
+        "--seconds", type=float, default=6.0, help="the longest wait for topics (default 6)"
+    )
     add_set(parser)
     parser.add_argument("--ros-args", nargs=argparse.REMAINDER, default=[], help="for ROS; last")
 

@@ -51,6 +51,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         return _fail(
             f'this needs {error.name}; {source}pip install ".[{extra}]" in the checkout', 2
         )
+    except MemoryError:
+        return _fail("out of memory; use fewer features, a smaller world or larger cells", 1)
     except KeyboardInterrupt:
         return _fail("interrupted", 130)
     except BrokenPipeError:

@@ -26,6 +26,7 @@ from td_robot.sensing.transforms import Transforms
 from td_robot.settings.schema import Settings
 
 MAX_SKEW_S = 0.5  # what diff_drive_controller allows a command
+SAMPLE_S = 2.0  # once both sensors are heard
 _FOR_EVER_NS = 10**18  # middlewares differ in how they write infinity
 _SENSOR_TYPES = {"odom": "nav_msgs/msg/Odometry", "scan": "sensor_msgs/msg/LaserScan"}
 
@@ -79,8 +80,10 @@ class _Check:
         self._inbox.subscribe(LaserScan, self._topics["scan"], keep("scan"), SENSORS)
         tf.listen(self._node, self._inbox, self._trees, moving=True)
         end_s = time.monotonic() + listen_s
-        while time.monotonic() < end_s:
+        while (now_s := time.monotonic()) < end_s:
             self._inbox.serve(0.05)
+            if all(self._heard.values()):
+                end_s = min(end_s, now_s + SAMPLE_S)
 
     def sensor(self, key: str) -> Iterator[str]:
         topic, wanted, heard = self._topics[key], _SENSOR_TYPES[key], self._heard[key]

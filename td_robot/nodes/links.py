@@ -17,7 +17,7 @@ from td_robot.control.pilot import Pilot
 from td_robot.control.real_time import RealTime
 from td_robot.nodes import tf
 from td_robot.nodes.runtime import Inbox
-from td_robot.nodes.wiring import RELIABLE, SENSORS, CommandIn, CommandOut, set_stamp
+from td_robot.nodes.wiring import COMMANDS, SENSORS, CommandIn, CommandOut, set_stamp
 from td_robot.safety import reasons
 from td_robot.sensing.messages import stamp_ns
 from td_robot.sensing.signature import signature_of
@@ -38,12 +38,13 @@ class _Link:
         self._course = pilot.controller.task.course
         self._requests: Any = None
 
+    def _offer_requests(self) -> None:
+        """Only a simulation does this: on hardware, initialpose would move AMCL."""
+        kind = PoseWithCovarianceStamped
+        self._requests = self._requests or self._node.create_publisher(kind, "initialpose", COMMANDS)
+
     def _request_placement(self, echoed_ns: int) -> None:
-        # Only a simulation makes this publisher: on hardware, initialpose would move AMCL.
-        if self._requests is None:
-            self._requests = self._node.create_publisher(
-                PoseWithCovarianceStamped, "initialpose", RELIABLE
-            )
+        self._offer_requests()
         message = PoseWithCovarianceStamped()
         message.header.frame_id = "map"
         set_stamp(message.header.stamp, echoed_ns)
@@ -64,7 +65,8 @@ class LockstepLink(_Link):
         self, node: Node, inbox: Inbox, pilot: Pilot, after_tick: Callable[[], None]
     ) -> None:
         super().__init__(node, pilot, after_tick)
-        self._out = CommandOut(node, "cmd_vel", "twist_stamped", RELIABLE)
+        self._out = CommandOut(node, "cmd_vel", "twist_stamped")
+        self._offer_requests()
         inbox.subscribe(Odometry, "odom", self._on_odometry, SENSORS)
         inbox.subscribe(LaserScan, "scan", self._on_scan, SENSORS)
         if pilot.scene.settings.robot.pose_frame:

@@ -91,10 +91,9 @@ class _Fitting:
 
 
 class CommandOut(_Fitting):
-    def __init__(self, node: Node, topic: str, setting: str, qos: QoSProfile = COMMANDS) -> None:
+    def __init__(self, node: Node, topic: str, setting: str) -> None:
         super().__init__(node, topic, setting)
-        self._qos = qos
-        self._publisher = node.create_publisher(self._kind, topic, qos)
+        self._publisher = node.create_publisher(self._kind, topic, COMMANDS)
         self._stamped = TwistStamped()
 
     @property
@@ -104,7 +103,7 @@ class CommandOut(_Fitting):
     def fit(self, now_s: float) -> None:
         if self._must_change(now_s, self._node.get_subscriptions_info_by_topic):
             self._node.destroy_publisher(self._publisher)
-            self._publisher = self._node.create_publisher(self._kind, self._topic, self._qos)
+            self._publisher = self._node.create_publisher(self._kind, self._topic, COMMANDS)
 
     def send(self, linear_m_s: float, angular_rad_s: float, stamp_ns: int, frame: str = "") -> None:
         message = self._stamped

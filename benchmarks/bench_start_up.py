@@ -17,8 +17,8 @@ WARM_S, FIRST_EVER_S = 1.5, 20
 def start_up() -> Iterator[Row]:
     """Seconds from starting the process to the first step. First ever means an empty kernel cache.
 
-    For `train` that is until a run of one step has saved its policy, and for the learner node
-    until its first command to a simulator that is already running.
+    For `train` and `run` that is until a run of one step has saved its policy, and for the learner
+    node until its first command to a simulator that is already running.
     """
     for name, measure in {
         "`train cliff`": lambda environment: _train_s("cliff", environment),
@@ -29,6 +29,7 @@ def start_up() -> Iterator[Row]:
         yield row(f"{name}, first ever", measure(cache), at_most=FIRST_EVER_S)
         warm_s = median(lambda measure=measure, cache=cache: measure(cache))
         yield row(f"{name}, warm", warm_s, at_most=WARM_S)
+    yield row("`run tb3_stage2`, warm", median(_run_s), at_most=WARM_S)
 
 
 def warehouse() -> Iterator[Row]:
@@ -42,6 +43,10 @@ def warehouse() -> Iterator[Row]:
 
 def _train_s(scenario: str, environment: Mapping[str, str]) -> float:
     return _until_saved_s(train(scenario, {"run.steps": 1}, environment=environment))
+
+
+def _run_s() -> float:
+    return _until_saved_s(td_robot("run", "tb3_stage2", "--no-report", settings={"run.steps": 1}))
 
 
 def _until_saved_s(run: Timing) -> float:

@@ -63,7 +63,7 @@ def stage2() -> Iterator[Row]:
 
 
 def sweep() -> Iterator[Row]:
-    """Runs a second of `td-robot sweep` on stage 2, start-up and the chart included."""
+    """Runs a second of `td-robot sweep` on two cores, start-up and the chart included."""
 
     def rate(jobs: int, seeds: int, steps: int) -> float:
         options = "--vary=learning.lambda=0.6,0.8", f"--seeds={seeds}", f"--jobs={jobs}"
@@ -71,8 +71,9 @@ def sweep() -> Iterator[Row]:
         return done.result["runs"] / done.wall_s
 
     rate(1, 1, 1)  # compiles
-    work = 12, scaled(2e6)
-    yield row("Two processes", rate(2, *work), "one process", rate(1, *work), at_least=1.8)
+    for steps in (scaled(2e6), scaled(6e6)):
+        two, one = rate(2, 12, steps), rate(1, 12, steps)
+        yield row(f"24 runs of {steps:,} steps", two, "one process", one, at_least=1.8)
 
 
 def _rule(decay: float) -> dict[str, Any]:

@@ -41,7 +41,9 @@ class _Link:
     def _offer_requests(self) -> None:
         """Only a simulation does this: on hardware, initialpose would move AMCL."""
         kind = PoseWithCovarianceStamped
-        self._requests = self._requests or self._node.create_publisher(kind, "initialpose", COMMANDS)
+        self._requests = self._requests or self._node.create_publisher(
+            kind, "initialpose", COMMANDS
+        )
 
     def _request_placement(self, echoed_ns: int) -> None:
         self._offer_requests()

@@ -48,6 +48,11 @@ def test_later_layers_win_and_paths_are_relative_to_their_file(tmp_path):
     assert load_scenario(path, {"robot.profile": "turtlebot4"}).settings.radius_m == 0.175
 
 
+def test_a_length_left_empty_is_the_inherited_one(tmp_path):
+    mine = load_scenario(written(tmp_path, "extends: wander\nrun:\n  steps:\n"))
+    assert mine.settings == load_scenario("wander").settings
+
+
 def test_a_files_features_replace_the_inherited_ones(tmp_path):
     path = written(
         tmp_path, "extends: tb3_stage2\nfeatures: {Way: {kind: goal_bearing, edges: [0]}}"
@@ -90,6 +95,8 @@ def test_a_mistake_gets_one_message_before_anything_is_written(td, command, assi
         ("learning:\n\tgamma: 1", "indent with spaces"),
         ("run: {steps: 5, episodes: 5}", "both given"),
         ("extends: mine.yaml", "circle"),
+        ("# nothing", "sets nothing"),
+        ("extends:\xa0cliff\nrun: {seed: 1}", "non-breaking"),
         ("a: " + "[" * 50 + "]" * 50, "nests deeper"),
         ("a: &a [*a]", "aliases"),
         (

@@ -54,6 +54,7 @@ def parse_yaml(text: str, source: str) -> Any:
     except yaml.MarkedYAMLError as error:
         line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
         hint = "; indent with spaces, not tabs" if "\t" in text else ""
+        hint = "; replace its non-breaking spaces with plain ones" if "\xa0" in text else hint
         raise InputError(f"{source}{line} is not valid YAML: {error.problem}{hint}") from None
     # PyYAML's constructors let these through for scalars such as 2024-13-45 or `!!bool x`.
     except (yaml.YAMLError, ValueError, LookupError, AttributeError, OverflowError) as error:

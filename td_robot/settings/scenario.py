@@ -140,8 +140,11 @@ def _file_layers(path: Path, depth: int) -> list[Layer]:
     if depth > MAX_EXTENDS:
         raise InputError(f"{path}: extends goes in a circle, or past {MAX_EXTENDS} files")
     layer = _nested(read_yaml(path), str(path))
-    for key in ("autostart", "resume"):
-        _section(layer, "run").pop(key, None)
+    if not layer:
+        raise InputError(f"{path} sets nothing; begin it with a line such as 'extends: cliff'")
+    run = _section(layer, "run")
+    for key in ("autostart", "resume", *(k for k in ("steps", "episodes") if run.get(k) is None)):
+        run.pop(key, None)
     if _word(_section(layer, "sim").get("clock")) == "lockstep":
         del layer["sim"]["clock"]
     kind = _word(_section(layer, "task").get("kind"))

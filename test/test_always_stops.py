@@ -102,8 +102,9 @@ def learner_arguments(tmp_path):
 
 def test_an_exception_in_the_learner_stops_the_base(ros, base, tmp_path):
     program = (
-        "import signal; from td_robot.nodes.learner import main; "
-        "signal.signal(signal.SIGUSR1, lambda *_: 1 / 0); main()"
+        "import signal; from td_robot.nodes.learner import Telemetry, main; "
+        "signal.signal(signal.SIGUSR1, lambda *_: setattr(Telemetry, 'is_due', lambda *_: 1 / 0)); "
+        "main()"
     )
     command = [sys.executable, "-c", program, "--ros-args", "-r", f"__ns:={ros.namespace}"]
     learner = subprocess.Popen(

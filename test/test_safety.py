@@ -70,6 +70,8 @@ def test_an_obstacle_that_enters_the_blind_zone_stays_until_a_beam_sees_past_it(
     bench = Bench()
     assert bench.tick(ahead(0.15)) == (0.0, "obstacle")
     assert [bench.tick(ahead(invalid))[0] for _ in range(20)] == [0.0] * 20
+    bench.pilot.stop(), bench.pilot.start()
+    assert bench.tick(ahead(invalid)) == (0.0, "obstacle")
     assert bench.tick() == (0.2, "clear")
 
 

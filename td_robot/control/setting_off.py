@@ -67,9 +67,8 @@ def pause(controller: Controller, reason: int = reasons.CLEAR) -> None:
 
 def carry_on(controller: Controller) -> None:
     """Go on after a pause or from a checkpoint. The robot may have been moved meanwhile."""
-    task, reading = controller.task, controller.reading
+    task = controller.task
     controller.safety.verdict.has_history = False
-    reading.sight.remembered = 0
     if task.course.placing and task.course.teleports:
         task.course.requested = False
     elif isinstance(task, grid.GridTask) and task.course.teleports:

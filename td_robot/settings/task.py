@@ -9,7 +9,7 @@ from td_robot.base.errors import InputError
 from td_robot.base.validation import Section, pydantic, setting
 
 MAX_EDGES = 1_000
-MAX_REWARD = 1e9
+MAX_REWARD = 10**9
 _POINT = "a point [x, y] in metres, or auto"
 
 

@@ -89,12 +89,14 @@ class StandInBase:
             TFMessage(transforms=[link])
         )
 
-    def _obey(self, message):
+    def _obey(self, message, delivery):
         self._roll()
         twist, stamp = getattr(message, "twist", message), getattr(message, "header", None)
         stamp_s = stamp.stamp.sec + stamp.stamp.nanosec * 1e-9 if stamp else 0.0
         self.linear, self.angular = twist.linear.x, twist.angular.z
-        self.commands.append(Command(time.monotonic(), self.linear, self.angular, stamp_s))
+        # A command counts from when it arrived, however long a busy test left it in the queue.
+        at_s = time.monotonic() - (time.time_ns() - delivery["received_timestamp"]) * 1e-9
+        self.commands.append(Command(at_s, self.linear, self.angular, stamp_s))
 
     def _roll(self):
         now_s = time.monotonic()

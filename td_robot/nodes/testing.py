@@ -27,6 +27,7 @@ from td_robot.nodes.wiring import RELIABLE
 PRIVATE_DOMAINS = range(60, 100)
 PATIENCE_S = 90.0  # the first start compiles the kernels
 RESEND_AFTER_S = 0.2
+CALL_AGAIN_AFTER_S = 20.0
 STOP_GRACE_S = 10.0
 
 Found = TypeVar("Found")
@@ -96,10 +97,15 @@ class Ros:
         """Call a `Trigger` service, such as "learner/start", and return its response."""
         client: Any = self.node.create_client(Trigger, service)
         self.wait_for(client.service_is_ready)
-        future = client.call_async(Trigger.Request())
-        self.wait_for(future.done)
+        calls = [client.call_async(Trigger.Request())]
+        # Fast DDS drops the response if a busy server has yet to discover this new client.
+        timer = self.node.create_timer(
+            CALL_AGAIN_AFTER_S, lambda: calls.append(client.call_async(Trigger.Request()))
+        )
+        answered = self.wait_for(lambda: [call for call in calls if call.done()])
+        self.node.destroy_timer(timer)
         self.node.destroy_client(client)
-        return future.result()
+        return answered[0].result()
 
 
 class SteppedRobot:

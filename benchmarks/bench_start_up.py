@@ -6,10 +6,10 @@ import os
 import time
 from collections.abc import Iterator, Mapping
 
-from geometry_msgs.msg import TwistStamped
 from inputs import MAP_NAME, warehouse_file
 from live_nodes import private_ros
 from measuring import Row, Timing, median, new_folder, row, td_robot, train
+from nav_msgs.msg import Odometry
 
 WARM_S, FIRST_EVER_S = 1.5, 20
 
@@ -18,7 +18,7 @@ def start_up() -> Iterator[Row]:
     """Seconds from starting the process to the first step. First ever means an empty kernel cache.
 
     For `train` and `run` that is until a run of one step has saved its policy, and for the learner
-    node until its first command to a simulator that is already running.
+    node until a simulator that was already running has obeyed its first command.
     """
     for name, measure in {
         "`train cliff`": lambda environment: _train_s("cliff", environment),
@@ -55,9 +55,9 @@ def _until_saved_s(run: Timing) -> float:
 
 def _node_s(environment: Mapping[str, str]) -> float:
     with private_ros() as ros:
-        ros.simulator("tb3_stage2")
-        commands, began_s = ros.listen(TwistStamped, "cmd_vel"), time.perf_counter()
+        waiting_at = ros.simulator("tb3_stage2").reading.odom.header.stamp
+        odoms, began_s = ros.listen(Odometry, "odom"), time.perf_counter()
         settings = {"sim.clock": "lockstep", "run.autostart": True}
         ros.start("learner", "tb3_stage2", settings, environment=environment)
-        ros.wait_for(lambda: commands, timeout_s=300)
+        ros.wait_for(lambda: odoms and odoms[-1].header.stamp != waiting_at, timeout_s=300)
         return time.perf_counter() - began_s

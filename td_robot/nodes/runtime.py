@@ -22,6 +22,7 @@ from rclpy.signals import SignalHandlerOptions
 from td_robot.base.errors import InputError, RunError
 from td_robot.base.signals import stop_requests
 from td_robot.nodes.processes import PARENT_VARIABLE
+from td_robot.nodes.transport import prefer_udp
 
 CHORE_PERIOD_S = 0.02
 BUSY_S = 0.2  # after a request, the executor is kept going for the answer
@@ -122,6 +123,7 @@ def run_node(
     name: str, build: Callable[[Node, Inbox], Program], argv: list[str] | None = None
 ) -> int:
     """Run until the program is done or a signal comes. Bad input exits with 2."""
+    prefer_udp()
     with stop_requests() as stops:
         rclpy.init(args=argv, signal_handler_options=SignalHandlerOptions.NO)
         node = Node(name, automatically_declare_parameters_from_overrides=True)

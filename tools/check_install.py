@@ -54,8 +54,8 @@ def assert_complete(prefix, source):
 
 
 def assert_learns(*command):
-    summary = json.loads(run(*command, "run", "cliff", "--set", "run.episodes=3", "--json"))
-    assert summary["episodes"] == 3
+    summary = json.loads(run(*command, "run", "cliff", "--set", "run.steps=20", "--json"))
+    assert summary["steps"] == 20
     assert Path(summary["policy"]).is_file()
 
 
@@ -64,7 +64,7 @@ def elsewhere(tmp_path, monkeypatch):
     (tmp_path / "elsewhere").mkdir()
     monkeypatch.chdir(tmp_path / "elsewhere")
     monkeypatch.delenv("PYTHONPATH", raising=False)
-    # Each new copy of the code would be compiled anew, for three episodes.
+    # Each new copy of the code would be compiled anew, for twenty steps.
     monkeypatch.setenv("NUMBA_DISABLE_JIT", "1")
 
 

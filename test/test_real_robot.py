@@ -72,7 +72,7 @@ def test_the_mounting_comes_from_tf(ros, status, tmp_path):
     ros.wait_for(
         lambda: status().get("reason") == "obstacle" and status()["lidar_mounting"] == "tf"
     )
-    ros.wait_for(lambda: not base.is_moving, 5)
+    assert not base.is_moving
     base.ranges = lambda angle, wall: 0.15 if abs(angle) > math.pi - 0.3 else wall
     ros.wait_for(lambda: base.linear > 0)
 

@@ -54,8 +54,9 @@ def assert_complete(prefix, source):
 
 
 def assert_learns(*command):
-    summary = json.loads(run(*command, "run", "cliff", "--set", "run.steps=20", "--json"))
-    assert summary["steps"] == 20
+    short = "--set", "run.episodes=3", "--set", "task.max_steps=7"
+    summary = json.loads(run(*command, "run", "cliff", *short, "--json"))
+    assert summary["episodes"] == 3
     assert Path(summary["policy"]).is_file()
 
 
@@ -64,7 +65,7 @@ def elsewhere(tmp_path, monkeypatch):
     (tmp_path / "elsewhere").mkdir()
     monkeypatch.chdir(tmp_path / "elsewhere")
     monkeypatch.delenv("PYTHONPATH", raising=False)
-    # Each new copy of the code would be compiled anew, for twenty steps.
+    # Each new copy of the code would be compiled anew, for three episodes.
     monkeypatch.setenv("NUMBA_DISABLE_JIT", "1")
 
 
